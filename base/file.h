@@ -1,0 +1,38 @@
+/* Whole reads and writes, scratch files, and outputs that appear complete or not at all. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Reads until `size` bytes or the end of the file. Returns the bytes read, or -1 with errno. */
+ssize_t file_read_at(int fd, void *bytes, size_t size, int64_t offset);
+bool file_write_at(int fd, const void *bytes, size_t size, int64_t offset); /* false: errno */
+
+NEVER_NULL char *path_folder(const char *path); /* the caller frees it */
+NEVER_NULL const char *path_name(const char *path);
+bool path_make_folders(const char *path); /* as mkdir -p, for this user alone; false: errno */
+/* $XDG_variable/cuview, else $HOME/fallback/cuview; NULL with neither. The caller frees it. */
+char *path_user_folder(const char *variable, const char *fallback);
+
+/* A nameless file in `folder`, or in TMPDIR where that is NULL or cannot be written. Or -1. */
+int file_scratch(const char *folder, struct error *error);
+/* A nameless file in memory, or a scratch file where the kernel has none. Or -1. */
+int file_in_memory(struct error *error);
+
+struct outfile {
+    int fd; /* open to read and write */
+    char *path;
+    char *temporary; /* NULL while the file has no name */
+    bool replace;
+};
+
+/* Fails at once if `path` exists and `replace` is false. */
+bool outfile_open(struct outfile *out, const char *path, bool replace, struct error *error);
+/* Gives the file its name. Both of these close it. */
+bool outfile_commit(struct outfile *out, struct error *error);
+void outfile_discard(struct outfile *out);
+
+#endif

@@ -1,0 +1,31 @@
+/* Small helpers for the 64-bit integers that hold every time, size and count. */
+#ifndef BASE_NUMBER_H
+#define BASE_NUMBER_H
+
+#include <stdint.h>
+
+/* A number that the source did not give. It is NULL in the file, and never shown as 0. */
+#define UNKNOWN INT64_MIN
+
+static inline int64_t min_i64(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t max_i64(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t clamp_i64(int64_t value, int64_t low, int64_t high) {
+    return max_i64(low, min_i64(value, high));
+}
+
+static inline int compare_i64(int64_t a, int64_t b) {
+    return (a > b) - (a < b);
+}
+
+/* Rounds toward minus infinity. `divisor` is positive. */
+static inline int64_t floor_div(int64_t value, int64_t divisor) {
+    return value / divisor - (value % divisor < 0);
+}
+
+#endif

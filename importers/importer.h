@@ -1,0 +1,29 @@
+/* Every source of events other than a cuview file, told apart by content. */
+#ifndef IMPORTERS_IMPORTER_H
+#define IMPORTERS_IMPORTER_H
+
+#include "base/progress.h"
+#include "trace/writer.h"
+
+struct source {
+    const char *path;
+    int fd; /* read it with pread */
+    bool is_folder;
+    int64_t size;
+    const unsigned char *head; /* the file's first bytes */
+    size_t head_size;
+    struct database *database; /* NULL unless it is a SQLite file */
+};
+
+struct importer {
+    const char *name;
+    bool (*recognises)(const struct source *source);
+    bool (*import)(const struct source *source, struct writer *writer,
+                   const struct progress *progress, struct error *error);
+};
+
+/* Feeds the file or spool folder at `path` to the writer. The error does not repeat the path. */
+bool import_path(const char *path, struct writer *writer, const struct progress *progress,
+                 struct error *error);
+
+#endif

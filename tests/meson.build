@@ -1,0 +1,25 @@
+test_support = declare_dependency(
+  link_with: static_library('test-support', 'support/support.c', dependencies: [core, cmocka]),
+  dependencies: [core, cmocka])
+test_env = environment({
+  'CUVIEW': cuview.full_path(),
+  'CUVIEW_SOURCE': meson.project_source_root(),
+  'CUVIEW_CACHE_DIR': meson.current_build_dir() / 'cache',
+  'XDG_CONFIG_HOME': meson.current_build_dir() / 'no-config',
+  'LC_ALL': 'C.UTF-8',
+})
+
+# Each folder lists its cmocka programs in `unit_tests`, and declares any other test itself.
+unit_tests = []
+subdir('base')
+subdir('trace')
+subdir('importers')
+subdir('analysis')
+subdir('capture')
+subdir('tui')
+subdir('cli')
+
+foreach name : unit_tests
+  program = executable(name.underscorify(), name + '.c', dependencies: test_support)
+  test(name, program, env: test_env, depends: cuview, suite: name.split('/')[0], timeout: 600)
+endforeach

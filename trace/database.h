@@ -1,0 +1,41 @@
+/* A SQLite connection on an open file. It takes no locks and makes no side files, so it works on
+ * NFS and Lustre and on nameless files, and it trusts nothing in the file: no triggers, views or
+ * virtual tables of the file's own will run. */
+#ifndef TRACE_DATABASE_H
+#define TRACE_DATABASE_H
+
+#include "base/error.h"
+
+#include <sqlite3.h>
+#include <stdint.h>
+
+enum database_mode {
+    DATABASE_READ,
+    DATABASE_READ_THROUGH, /* reads far ahead, for scans of whole tables */
+    DATABASE_WRITE,
+};
+
+/* `fd` stays the caller's. A file shorter than its header says opens too, and reading then fails
+ * at the first missing page: see database_missing_bytes. */
+struct database *database_open(int fd, enum database_mode mode, struct error *error);
+void database_close(struct database *database);
+NEVER_NULL sqlite3 *database_sqlite(const struct database *database);
+int database_fd(const struct database *database);
+int64_t database_missing_bytes(const struct database *database);
+/* Reads of the file so far. */
+void database_read_costs(const struct database *database, int64_t *reads, int64_t *bytes);
+
+/* Words the connection's last failure for a user, and returns false. */
+bool database_fail(const struct database *database, struct error *error);
+sqlite3_stmt *database_prepare(struct database *database, const char *sql, struct error *error);
+bool database_run(struct database *database, const char *sql, struct error *error);
+
+/* Calls `row` for each row of "SELECT columns rest", as in ("a, b", "FROM t WHERE a > 0"), until
+ * it returns false, which is no failure. Much faster than stepping a statement. */
+typedef bool database_row_fn(void *context, sqlite3_value **values);
+bool database_each_row(struct database *database, const char *columns, const char *rest,
+                       database_row_fn *row, void *context, struct error *error);
+/* The value as an integer; UNKNOWN for NULL. */
+int64_t database_int(sqlite3_value *value);
+
+#endif
