@@ -30,9 +30,9 @@ NEVER_NULL void *array_zero_extend(void *items, size_t *count, size_t *capacity,
 /* Adds zeroed items until there are at least `wanted`. */
 #define array_extend(array, wanted)                                                                \
     ((void)(((wanted) > (array)->count || !(array)->items) &&                                      \
-            ((array)->items = array_zero_extend((array)->items, &(array)->count,                   \
-                                                &(array)->capacity, (wanted),                      \
-                                                sizeof *(array)->items))))
+            ((array)->items =                                                                      \
+                 array_zero_extend((array)->items, &(array)->count, &(array)->capacity, (wanted),  \
+                                   sizeof *(array)->items))))
 #define array_last(array) (&(array)->items[(array)->count - 1])
 #define array_for_each(item, array)                                                                \
     for (__typeof__((array)->items) item = (array)->items;                                         \

@@ -1,2 +1,16 @@
 sources += files(
+  'alloc.c',
+  'array.c',
+  'buffer.c',
+  'demangle.c',
+  'error.c',
+  'file.c',
+  'heap.c',
+  'intern.c',
+  'map.c',
+  'pattern.c',
+  'progress.c',
+  'sorter.c',
+  'text.c',
+  'units.c',
 )

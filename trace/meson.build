@@ -1,2 +1,5 @@
 sources += files(
+  'database.c',
+  'model.c',
+  'storage.c',
 )

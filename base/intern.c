@@ -1,0 +1,105 @@
+#include "base/intern.h"
+
+#include <string.h>
+
+struct interned {
+    uint64_t hash;
+    size_t size;
+    char key[];
+};
+
+static uint64_t mix(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ (hash >> 29);
+}
+
+static uint64_t little_endian(const unsigned char *bytes, size_t size) {
+    uint64_t word = 0;
+    memcpy(&word, bytes, size);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    return word;
+}
+
+uint64_t hash_bytes(const void *bytes, size_t size) {
+    const unsigned char *next = bytes;
+    uint64_t hash = mix(0, size + 1);
+    for (; size >= 8; next += 8, size -= 8)
+        hash = mix(hash, little_endian(next, 8));
+    if (size)
+        hash = mix(hash, little_endian(next, size));
+    return mix(hash, hash >> 17);
+}
+
+/* The key's slot, or the empty one where it belongs. */
+static uint32_t *slot_of(const struct interner *interner, uint64_t hash, const void *key,
+                         size_t size) {
+    size_t mask = interner->slot_count - 1;
+    for (size_t at = hash & mask;; at = (at + 1) & mask) {
+        uint32_t *slot = &interner->slots[at];
+        if (!*slot)
+            return slot;
+        const struct interned *entry = interner->entries.items[*slot - 1];
+        if (entry->hash == hash && entry->size == size && (!size || !memcmp(entry->key, key, size)))
+            return slot;
+    }
+}
+
+static void grow_slots(struct interner *interner) {
+    free(interner->slots);
+    interner->slot_count = interner->slot_count ? interner->slot_count * 2 : 16;
+    interner->slots = xcalloc(interner->slot_count, sizeof *interner->slots);
+    for (size_t i = 0; i < interner->entries.count; i++) {
+        const struct interned *entry = interner->entries.items[i];
+        *slot_of(interner, entry->hash, entry->key, entry->size) = (uint32_t)i + 1;
+    }
+}
+
+uint32_t intern(struct interner *interner, const void *key, size_t size, bool *added) {
+    if (interner->entries.count * 2 >= interner->slot_count)
+        grow_slots(interner);
+    uint64_t hash = hash_bytes(key, size);
+    uint32_t *slot = slot_of(interner, hash, key, size);
+    if (added)
+        *added = !*slot;
+    if (*slot)
+        return *slot;
+    struct interned *entry = xmalloc(sizeof *entry + size + 1);
+    entry->hash = hash;
+    entry->size = size;
+    if (size)
+        memcpy(entry->key, key, size);
+    entry->key[size] = '\0';
+    array_push(&interner->entries, entry);
+    *slot = interner_count(interner);
+    return *slot;
+}
+
+uint32_t intern_text(struct interner *interner, const char *text) {
+    return intern(interner, text, strlen(text), NULL);
+}
+
+uint32_t interner_find(const struct interner *interner, const void *key, size_t size) {
+    return interner->slot_count ? *slot_of(interner, hash_bytes(key, size), key, size) : 0;
+}
+
+const char *interner_key(const struct interner *interner, uint32_t id) {
+    return interner->entries.items[id - 1]->key;
+}
+
+size_t interner_key_size(const struct interner *interner, uint32_t id) {
+    return interner->entries.items[id - 1]->size;
+}
+
+uint32_t interner_count(const struct interner *interner) {
+    return (uint32_t)interner->entries.count;
+}
+
+void interner_free(struct interner *interner) {
+    array_for_each (entry, &interner->entries)
+        free(*entry);
+    array_free(&interner->entries);
+    free(interner->slots);
+    *interner = (struct interner){0};
+}

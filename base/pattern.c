@@ -1,0 +1,62 @@
+#include "base/pattern.h"
+
+#include <stdlib.h>
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+struct pattern {
+    pcre2_code *code;
+    pcre2_match_data *match;
+};
+
+/* A capital after a backslash is a class such as \S, not a letter to match. */
+static bool has_capital(const char *source) {
+    for (; *source; source++) {
+        if (*source == '\\' && source[1])
+            source++;
+        else if (*source >= 'A' && *source <= 'Z')
+            return true;
+    }
+    return false;
+}
+
+struct pattern *pattern_compile(const char *source, enum pattern_case mode, struct error *error) {
+    uint32_t options = PCRE2_UTF | PCRE2_MATCH_INVALID_UTF;
+    if (mode == PATTERN_SMART_CASE && !has_capital(source))
+        options |= PCRE2_CASELESS;
+    int status;
+    PCRE2_SIZE offset;
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED, options, &status, &offset, NULL);
+    if (!code) {
+        PCRE2_UCHAR cause[256];
+        pcre2_get_error_message(status, cause, sizeof cause);
+        error_set(error, "bad pattern '%s': %s at character %zu", source, (char *)cause, offset);
+        return NULL;
+    }
+    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); /* where this fails, the interpreter serves */
+    struct pattern *pattern = xmalloc(sizeof *pattern);
+    *pattern = (struct pattern){.code = code, .match = pcre2_match_data_create(1, NULL)};
+    return pattern;
+}
+
+static int run_match(struct pattern *pattern, const char *text, uint32_t options) {
+    return pcre2_match(pattern->code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, options,
+                       pattern->match, NULL);
+}
+
+bool pattern_matches(struct pattern *pattern, const char *text) {
+    int status = run_match(pattern, text, 0);
+    if (status == PCRE2_ERROR_JIT_STACKLIMIT)
+        status = run_match(pattern, text, PCRE2_NO_JIT);
+    return status >= 0;
+}
+
+void pattern_free(struct pattern *pattern) {
+    if (!pattern)
+        return;
+    pcre2_match_data_free(pattern->match);
+    pcre2_code_free(pattern->code);
+    free(pattern);
+}
