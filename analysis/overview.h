@@ -1,0 +1,14 @@
+/* One run in plain sentences. */
+#ifndef ANALYSIS_OVERVIEW_H
+#define ANALYSIS_OVERVIEW_H
+
+#include "analysis/profile.h"
+
+/* One line, for the top of the screen. The caller frees the text of each of these. */
+NEVER_NULL char *overview_headline(const struct profile *profile);
+/* A short paragraph, which does not need the headline. */
+NEVER_NULL char *overview_paragraph(const struct profile *profile);
+/* Which rank holds the others up; NULL without ranks. */
+char *overview_ranks(const struct profile *profile);
+
+#endif

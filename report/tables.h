@@ -1,0 +1,47 @@
+/* The tables that `summary`, `diff` and the viewer's panels share. The caller frees each. */
+#ifndef REPORT_TABLES_H
+#define REPORT_TABLES_H
+
+#include "analysis/diff.h"
+#include "analysis/story.h"
+#include "report/table.h"
+
+#define KIND_BIT(kind) (UINT32_C(1) << (kind))
+#define KINDS_KERNELS (KIND_BIT(EVENT_KERNEL) | KIND_BIT(EVENT_GRAPH))
+#define KINDS_COPIES (KIND_BIT(EVENT_MEMCPY) | KIND_BIT(EVENT_MEMSET))
+
+/* One run, with what its tables need. */
+struct report_run {
+    struct trace *trace;
+    const struct profile *profile;
+    struct names *names;
+    size_t run; /* its index in `names` */
+};
+
+/* The parts, each followed by up to `causes` of its causes at depth 1. Items: NULL for a part, and
+ * a `struct cause` for a cause. */
+NEVER_NULL struct table *table_of_breakdown(const struct profile *profile, size_t causes);
+/* The split for each of several GPUs. Items: `struct device_time`. */
+NEVER_NULL struct table *table_of_devices(const struct report_run *run);
+/* The first `limit` rows of the given KIND_BITs. Items: `struct row`. */
+NEVER_NULL struct table *table_of_rows(const struct report_run *run, uint32_t kinds, size_t limit);
+/* Copies by direction and memory kind, with bytes and rate. Items: `struct row`. */
+NEVER_NULL struct table *table_of_transfers(const struct report_run *run);
+/* Items: `struct thread_time`. */
+NEVER_NULL struct table *table_of_threads(const struct report_run *run, size_t limit);
+/* Items: `struct rank_time`. */
+NEVER_NULL struct table *table_of_ranks(const struct report_run *run);
+/* The stages that took any time, each with a few words, and their sum. No items. */
+NEVER_NULL struct table *table_of_story(const struct report_run *run, const struct story *story);
+
+/* The parts, each followed by up to `causes` of its causes at depth 1. Items: a `struct diff_part`
+ * at depth 0 and a `struct diff_cause` at depth 1. */
+NEVER_NULL struct table *table_of_diff_parts(const struct diff *diff, size_t causes);
+/* The first `limit` rows of the given KIND_BITs. Items: `struct diff_row`. */
+NEVER_NULL struct table *table_of_diff_rows(const struct diff *diff, struct names *names,
+                                            uint32_t kinds, size_t limit);
+
+/* "+5.1% ±0.2 slower", "same", "unsure". The caller frees it. */
+NEVER_NULL char *change_text(const struct change *change);
+
+#endif
