@@ -10,7 +10,7 @@ struct source {
     int fd; /* read it with pread */
     bool is_folder;
     int64_t size;
-    const unsigned char *head; /* the file's first bytes */
+    const unsigned char *head; /* the first bytes, as importers/stream.h gives them */
     size_t head_size;
     struct database *database; /* NULL unless it is a SQLite file */
 };
@@ -25,5 +25,13 @@ struct importer {
 /* Feeds the file or spool folder at `path` to the writer. The error does not repeat the path. */
 bool import_path(const char *path, struct writer *writer, const struct progress *progress,
                  struct error *error);
+/* The same for an open file, which stays the caller's. `path` serves messages and other tools. */
+bool import_fd(const char *path, int fd, struct writer *writer, const struct progress *progress,
+               struct error *error);
+
+/* Whether the source's head starts with these bytes. */
+bool source_starts_with(const struct source *source, const char *magic);
+
+extern const struct importer nsys_importer, nsys_report_importer;
 
 #endif

@@ -1,2 +1,16 @@
 sources += files(
+  'activity.c',
+  'importer.c',
+  'memo.c',
+  'nsys.c',
+  'nsys_cpu.c',
+  'nsys_gpu.c',
+  'nsys_places.c',
+  'nsys_ranges.c',
+  'nsys_run.c',
+  'refusal.c',
+  'reports.c',
+  'stream.c',
+  'table.c',
+  'tool.c',
 )

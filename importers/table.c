@@ -1,0 +1,258 @@
+#include "importers/table.h"
+
+#include "base/buffer.h"
+#include "base/units.h"
+
+#include <assert.h>
+#include <string.h>
+
+enum {
+    MAX_COLUMNS = 32,
+    ROWS_PER_STEP = 8192
+};
+
+bool tables_fail_cut_off(const struct database *database, struct error *error) {
+    return fail(error, "cut off: the last %s are missing, and no events can be read; copy it again",
+                units_bytes(database_missing_bytes(database)).text);
+}
+
+struct database *tables_open(int fd, struct error *error) {
+    struct database *database = database_open(fd, DATABASE_READ_THROUGH, error);
+    if (!database)
+        return NULL;
+    if (database_missing_bytes(database) > 0) {
+        /* Lets SQLite go on with those tables whose definitions arrived. It is still read-only. */
+        sqlite3_db_config(database_sqlite(database), SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
+        return database;
+    }
+    if (database_run(database, "SELECT count(*) FROM sqlite_master", error))
+        return database;
+    database_close(database);
+    return NULL;
+}
+
+bool table_exists(struct database *database, const char *table) {
+    return sqlite3_table_column_metadata(database_sqlite(database), "main", table, NULL, NULL, NULL,
+                                         NULL, NULL, NULL) == SQLITE_OK;
+}
+
+bool table_has_rows(struct database *database, const char *table) {
+    if (!table_exists(database, table))
+        return false;
+    char *sql = xasprintf("SELECT 1 FROM \"%s\" LIMIT 1", table);
+    sqlite3_stmt *query = NULL;
+    sqlite3_prepare_v2(database_sqlite(database), sql, -1, &query, NULL);
+    bool found = query && sqlite3_step(query) == SQLITE_ROW;
+    sqlite3_finalize(query);
+    free(sql);
+    return found;
+}
+
+enum column_kind {
+    COLUMN_MISSING,
+    COLUMN_PLAIN,
+    COLUMN_KEY
+};
+
+/* table_info leaves out generated columns, so the file's own expressions never run. */
+static enum column_kind find_column(struct database *database, const char *table, const char *name,
+                                    size_t length) {
+    enum {
+        INFO_NAME = 1,
+        INFO_KEY = 5
+    };
+    char *sql = xasprintf("PRAGMA table_info(\"%s\")", table);
+    sqlite3_stmt *query = NULL;
+    sqlite3_prepare_v2(database_sqlite(database), sql, -1, &query, NULL);
+    enum column_kind kind = COLUMN_MISSING;
+    while (query && kind == COLUMN_MISSING && sqlite3_step(query) == SQLITE_ROW) {
+        const char *found = (const char *)sqlite3_column_text(query, INFO_NAME);
+        if (found && strlen(found) == length && strncasecmp(found, name, length) == 0)
+            kind = sqlite3_column_int(query, INFO_KEY) == 1 ? COLUMN_KEY : COLUMN_PLAIN;
+    }
+    sqlite3_finalize(query);
+    free(sql);
+    return kind;
+}
+
+static void select_column(struct buffer *list, struct database *database, const char *table,
+                          const char *choices) {
+    for (;;) {
+        size_t length = strcspn(choices, "| ");
+        if (find_column(database, table, choices, length) != COLUMN_MISSING) {
+            buffer_printf(list, "\"%.*s\"", (int)length, choices);
+            return;
+        }
+        if (choices[length] != '|')
+            break;
+        choices += length + 1;
+    }
+    buffer_add_text(list, "NULL");
+}
+
+struct tables tables_begin(const struct source *source, struct writer *writer,
+                           const struct progress *progress, struct error *error) {
+    return (struct tables){.source = source,
+                           .writer = writer,
+                           .progress = progress,
+                           .error = error,
+                           .earliest_ns = UNKNOWN,
+                           .latest_ns = UNKNOWN};
+}
+
+bool tables_step(struct tables *tables) {
+    int64_t reads, bytes, size = tables->source->size;
+    database_read_costs(tables->source->database, &reads, &bytes);
+    tables->failed =
+        tables->failed || !writer_ok(tables->writer, tables->error) ||
+        !progress_step(tables->progress, "reading", min_i64(bytes, size), size, tables->error);
+    return !tables->failed;
+}
+
+/* Past the end of a cut-off file reads are bound to fail, and the import goes on without. */
+static void read_failed(struct tables *tables, const char *table, struct error *cause) {
+    if (database_missing_bytes(tables->source->database) == 0) {
+        error_set(tables->error, "table %s: %s", table, cause->message);
+        tables->failed = true;
+    }
+    error_clear(cause);
+}
+
+struct reading {
+    struct tables *tables;
+    table_row_fn *row;
+    void *context;
+    size_t columns;
+    int64_t rows;
+};
+
+static int64_t number_of(sqlite3_value *value) {
+    int type = sqlite3_value_type(value);
+    return type == SQLITE_INTEGER || type == SQLITE_FLOAT ? sqlite3_value_int64(value) : UNKNOWN;
+}
+
+static bool pass_row(void *context, sqlite3_value **values) {
+    struct reading *reading = context;
+    int64_t numbers[MAX_COLUMNS];
+    for (size_t i = 0; i < reading->columns; i++)
+        numbers[i] = number_of(values[i]);
+    reading->row(reading->context, &(struct row){numbers, values});
+    return ++reading->rows % ROWS_PER_STEP != 0 || tables_step(reading->tables);
+}
+
+const char *row_text(const struct row *row, int column) {
+    sqlite3_value *value = row->values[column];
+    return sqlite3_value_type(value) == SQLITE_TEXT ? (const char *)sqlite3_value_text(value)
+                                                    : NULL;
+}
+
+void tables_read(struct tables *tables, const char *table, const char *columns, table_row_fn *row,
+                 void *context) {
+    struct database *database = tables->source->database;
+    if (tables->failed || !table_exists(database, table))
+        return;
+    struct reading reading = {tables, row, context, 0, 0};
+    struct buffer list = {0};
+    for (const char *next = columns; *next; next += *next == ' ') {
+        buffer_add_text(&list, reading.columns++ ? ", " : "");
+        select_column(&list, database, table, next);
+        next += strcspn(next, " ");
+    }
+    assert(reading.columns <= MAX_COLUMNS);
+    char *from = xasprintf("FROM \"%s\" NOT INDEXED", table);
+    struct error cause = {0};
+    if (!database_each_row(database, buffer_text(&list), from, pass_row, &reading, &cause))
+        read_failed(tables, table, &cause);
+    free(from);
+    buffer_free(&list);
+}
+
+static void load_string(void *context, const struct row *row) {
+    struct tables *tables = context;
+    const char *text = row_text(row, 1);
+    if (text)
+        *map_put(&tables->string_ids, row->number[0]) = intern_text(&tables->strings, text);
+}
+
+void tables_use_strings(struct tables *tables, const char *table, const char *id_column) {
+    struct database *database = tables->source->database;
+    if (find_column(database, table, id_column, strlen(id_column)) == COLUMN_KEY &&
+        find_column(database, table, "value", strlen("value")) != COLUMN_MISSING) {
+        char *sql = xasprintf("SELECT value FROM \"%s\" WHERE \"%s\" = ?", table, id_column);
+        sqlite3_prepare_v2(database_sqlite(database), sql, -1, &tables->string_query, NULL);
+        free(sql);
+        return;
+    }
+    /* With no key, each look-up would read the whole table. */
+    char *columns = xasprintf("%s value", id_column);
+    tables_read(tables, table, columns, load_string, tables);
+    free(columns);
+}
+
+static int64_t fetch_string(struct tables *tables, int64_t id) {
+    sqlite3_stmt *query = tables->string_query;
+    if (!query)
+        return -1;
+    sqlite3_bind_int64(query, 1, id);
+    int result = sqlite3_step(query);
+    const char *text = result == SQLITE_ROW ? (const char *)sqlite3_column_text(query, 0) : NULL;
+    int64_t found = text ? (int64_t)intern_text(&tables->strings, text) : -1;
+    if (result != SQLITE_ROW && result != SQLITE_DONE) {
+        struct error cause = {0};
+        database_fail(tables->source->database, &cause);
+        read_failed(tables, "of names", &cause);
+    }
+    sqlite3_reset(query);
+    return found;
+}
+
+const char *tables_string(struct tables *tables, int64_t id) {
+    if (id == UNKNOWN)
+        return NULL;
+    int64_t *known = map_put(&tables->string_ids, id);
+    if (*known == 0)
+        *known = fetch_string(tables, id);
+    return *known > 0 ? interner_key(&tables->strings, (uint32_t)*known) : NULL;
+}
+
+const char *tables_name(struct tables *tables, int64_t id) {
+    const char *name = tables_string(tables, id);
+    if (name)
+        return name;
+    /* The id keeps different events apart in the statistics. */
+    tables->nameless++;
+    char *stand_in = id == UNKNOWN ? xstrdup("(unnamed)") : xasprintf("(name %lld)", (long long)id);
+    name = interner_key(&tables->strings, intern_text(&tables->strings, stand_in));
+    free(stand_in);
+    return name;
+}
+
+void tables_event(struct tables *tables, const struct new_event *event) {
+    writer_event(tables->writer, event);
+    if (event->start_ns <= -TRACE_MAX_TIME || event->end_ns >= TRACE_MAX_TIME ||
+        event->end_ns < event->start_ns)
+        return;
+    if (tables->events++ == 0 || event->start_ns < tables->earliest_ns)
+        tables->earliest_ns = event->start_ns;
+    tables->latest_ns = max_i64(tables->latest_ns, event->end_ns);
+}
+
+bool tables_end(struct tables *tables) {
+    sqlite3_finalize(tables->string_query);
+    map_free(&tables->string_ids);
+    interner_free(&tables->strings);
+    if (tables->failed)
+        return false;
+    if (tables->nameless > 0)
+        writer_note(tables->writer, NOTE_WARNING, "the names of some events are not in the file");
+    int64_t missing = database_missing_bytes(tables->source->database);
+    if (missing == 0)
+        return true;
+    if (tables->events == 0)
+        return tables_fail_cut_off(tables->source->database, tables->error);
+    writer_run(tables->writer)->state = RUN_CUT_SHORT;
+    writer_note(tables->writer, NOTE_WARNING,
+                "partial trace: the file is cut off, and its last %s are missing",
+                units_bytes(missing).text);
+    return true;
+}
