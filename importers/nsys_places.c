@@ -168,7 +168,7 @@ uint32_t nsys_host_lane(struct nsys *nsys, enum lane_kind kind, int64_t global_t
 }
 
 /* Events give the ordinal as their process saw it, after CUDA_VISIBLE_DEVICES. */
-static const struct nsys_gpu *find_gpu(const struct nsys *nsys, int64_t pid, int64_t ordinal) {
+static const struct nsys_gpu *find_gpu(struct nsys *nsys, int64_t pid, int64_t ordinal) {
     const int64_t *id = map_find(&nsys->gpu_ids, nsys_pair(pid, ordinal));
     const struct nsys_gpu *same_number = NULL;
     array_for_each (gpu, &nsys->gpus) {
