@@ -10,7 +10,9 @@ sources += files(
   'map.c',
   'pattern.c',
   'progress.c',
+  'relay.c',
   'sorter.c',
+  'spill.c',
   'text.c',
   'units.c',
 )

@@ -55,7 +55,7 @@ static void distrust_file(sqlite3 *sqlite) {
 static bool configure(struct database *database, enum database_mode mode, struct error *error) {
     if (mode == DATABASE_WRITE &&
         !database_run(database,
-                      "PRAGMA page_size = 32768; PRAGMA journal_mode = OFF;"
+                      "PRAGMA journal_mode = OFF;"
                       "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = NORMAL",
                       error))
         return false;
@@ -105,6 +105,12 @@ int64_t database_missing_bytes(const struct database *database) {
     return storage_state(database->storage)->missing_bytes;
 }
 
+bool database_is_whole(const struct database *database, struct error *error) {
+    int64_t missing = database_missing_bytes(database);
+    return !missing || fail(error, "the file is cut short: its last %s are missing; copy it again",
+                            units_bytes(missing).text);
+}
+
 void database_read_costs(const struct database *database, int64_t *reads, int64_t *bytes) {
     *reads = storage_state(database->storage)->reads;
     *bytes = storage_state(database->storage)->bytes_read;
@@ -117,8 +123,7 @@ bool database_fail(const struct database *database, struct error *error) {
         return fail(error, "cannot %s it: %s", code == SQLITE_IOERR_READ ? "read" : "write",
                     strerror(state->error_number));
     if (state->hit_missing_page)
-        return fail(error, "the file is cut short: its last %s are missing; copy it again",
-                    units_bytes(state->missing_bytes).text);
+        return database_is_whole(database, error);
     if ((code & 0xff) == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         return fail(error, "the file is corrupt (%s); copy it again",
                     sqlite3_errmsg(database->sqlite));

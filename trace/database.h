@@ -22,6 +22,7 @@ void database_close(struct database *database);
 NEVER_NULL sqlite3 *database_sqlite(const struct database *database);
 int database_fd(const struct database *database);
 int64_t database_missing_bytes(const struct database *database);
+bool database_is_whole(const struct database *database, struct error *error);
 /* Reads of the file so far. */
 void database_read_costs(const struct database *database, int64_t *reads, int64_t *bytes);
 

@@ -187,6 +187,8 @@ struct lane {
     /* Set by the reader. Overlapping events are stacked into consecutive tracks. */
     uint32_t first_track, track_count;
     int64_t event_count;
+    /* From a call's start to that of its event here: negative where the clocks disagree. */
+    int64_t least_lag_ns, most_lag_ns;
 };
 
 /* One row of a lane. Its events never overlap. */
@@ -194,6 +196,7 @@ struct track {
     uint32_t lane;
     uint32_t depth;
     int64_t first_id, count; /* first_id is 0 in a LANE_GPU_BUSY */
+    int64_t first_chunk;     /* for the reader's own use */
     int64_t start_ns, end_ns;
     int64_t busy_ns;
     int64_t peak; /* a counter's highest value */

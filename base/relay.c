@@ -1,0 +1,126 @@
+#include "base/relay.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+
+enum {
+    BATCH_COUNT = 16
+};
+
+struct relay {
+    size_t record_size, batch_records;
+    relay_consumer *consume;
+    void *context;
+    char *batches[BATCH_COUNT];
+    size_t counts[BATCH_COUNT];
+    /* The producer's own. */
+    size_t filled;
+    bool threaded, seen_stopped;
+    pthread_t thread;
+    /* Under the lock. Batch n lies in place n % BATCH_COUNT. */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    size_t sent, consumed;
+    bool stopped, closing;
+};
+
+struct relay *relay_new(size_t record_size, size_t batch_records, relay_consumer *consume,
+                        void *context) {
+    struct relay *relay = xmalloc(sizeof *relay);
+    *relay = (struct relay){.record_size = record_size,
+                            .batch_records = batch_records,
+                            .consume = consume,
+                            .context = context};
+    pthread_mutex_init(&relay->lock, NULL);
+    pthread_cond_init(&relay->changed, NULL);
+    return relay;
+}
+
+/* Called and left with the lock held. */
+static void consume_next(struct relay *relay) {
+    size_t place = relay->consumed % BATCH_COUNT;
+    bool stopped = relay->stopped;
+    pthread_mutex_unlock(&relay->lock);
+    if (!stopped)
+        stopped = !relay->consume(relay->context, relay->batches[place], relay->counts[place]);
+    pthread_mutex_lock(&relay->lock);
+    relay->stopped |= stopped;
+    relay->consumed++;
+    pthread_cond_broadcast(&relay->changed);
+}
+
+static void *run_consumer(void *context) {
+    struct relay *relay = context;
+    pthread_mutex_lock(&relay->lock);
+    while (!relay->closing) {
+        if (relay->consumed < relay->sent)
+            consume_next(relay);
+        else
+            pthread_cond_wait(&relay->changed, &relay->lock);
+    }
+    pthread_mutex_unlock(&relay->lock);
+    return NULL;
+}
+
+/* Signals stay with the threads that expect them. */
+static void start_thread(struct relay *relay) {
+    sigset_t all, before;
+    sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
+    sigdelset(&all, SIGBUS);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    relay->threaded = pthread_create(&relay->thread, NULL, run_consumer, relay) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void send_batch(struct relay *relay, size_t most_left_waiting) {
+    pthread_mutex_lock(&relay->lock);
+    if (relay->filled) {
+        relay->counts[relay->sent++ % BATCH_COUNT] = relay->filled;
+        relay->filled = 0;
+        pthread_cond_broadcast(&relay->changed);
+    }
+    if (!relay->threaded && relay->consumed < relay->sent)
+        consume_next(relay);
+    while (relay->sent - relay->consumed > most_left_waiting)
+        pthread_cond_wait(&relay->changed, &relay->lock);
+    relay->seen_stopped = relay->stopped;
+    pthread_mutex_unlock(&relay->lock);
+}
+
+void *relay_slot(struct relay *relay) {
+    if (relay->filled == relay->batch_records) {
+        if (!relay->threaded)
+            start_thread(relay);
+        send_batch(relay, BATCH_COUNT - 1);
+    }
+    char **batch = &relay->batches[relay->sent % BATCH_COUNT];
+    if (!*batch)
+        *batch = xrealloc(NULL, relay->batch_records, relay->record_size);
+    return *batch + relay->filled++ * relay->record_size;
+}
+
+bool relay_stopped(const struct relay *relay) {
+    return relay->seen_stopped;
+}
+
+void relay_drain(struct relay *relay) {
+    send_batch(relay, 0);
+}
+
+void relay_free(struct relay *relay) {
+    if (!relay)
+        return;
+    pthread_mutex_lock(&relay->lock);
+    relay->closing = true;
+    pthread_cond_broadcast(&relay->changed);
+    pthread_mutex_unlock(&relay->lock);
+    if (relay->threaded)
+        pthread_join(relay->thread, NULL);
+    pthread_mutex_destroy(&relay->lock);
+    pthread_cond_destroy(&relay->changed);
+    for (size_t i = 0; i < BATCH_COUNT; i++)
+        free(relay->batches[i]);
+    free(relay);
+}

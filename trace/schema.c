@@ -1,0 +1,233 @@
+#include "trace/schema.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define FIELD_AS(type, member, column, kind)                                                       \
+    { column, kind, offsetof(struct type, member), 0 }
+#define FIELD(type, member, kind) FIELD_AS(type, member, #member, kind)
+#define ENUM_FIELD(type, member, limit)                                                            \
+    { #member, FIELD_ENUM, offsetof(struct type, member), limit }
+#define RECORD_TABLE(name, type, fields)                                                           \
+    { name, fields, COUNT_OF(fields), sizeof(struct type) }
+
+static const struct field run_fields[] = {
+    FIELD(run_info, tool, FIELD_TEXT),
+    FIELD(run_info, tool_version, FIELD_TEXT),
+    FIELD(run_info, options, FIELD_TEXT),
+    FIELD(run_info, command, FIELD_TEXT),
+    FIELD(run_info, driver, FIELD_TEXT),
+    FIELD(run_info, cpu_source, FIELD_TEXT),
+    FIELD(run_info, start_utc_ns, FIELD_INT),
+    FIELD(run_info, wall_ns, FIELD_TIME),
+    FIELD(run_info, exit_status, FIELD_INT),
+    FIELD(run_info, dropped_records, FIELD_INT),
+    ENUM_FIELD(run_info, state, RUN_LIVE + 1),
+    FIELD(run_info, wall_is_guessed, FIELD_FLAG),
+    FIELD(run_info, has_no_timeline, FIELD_FLAG),
+};
+
+static const struct field process_fields[] = {
+    FIELD(process, pid, FIELD_INT),       FIELD(process, rank, FIELD_INT),
+    FIELD(process, name, FIELD_TEXT),     FIELD(process, host, FIELD_TEXT),
+    FIELD(process, start_ns, FIELD_TIME), FIELD(process, end_ns, FIELD_TIME),
+};
+
+static const struct field thread_fields[] = {
+    FIELD(thread, process, FIELD_ID),     FIELD(thread, tid, FIELD_INT),
+    FIELD(thread, name, FIELD_TEXT),      FIELD(thread, user_ns, FIELD_TIME),
+    FIELD(thread, system_ns, FIELD_TIME), FIELD(thread, is_helper, FIELD_FLAG),
+};
+
+static const struct field device_fields[] = {
+    FIELD(device, ordinal, FIELD_INT),
+    FIELD(device, name, FIELD_TEXT),
+    FIELD(device, uuid, FIELD_TEXT),
+    FIELD(device, host, FIELD_TEXT),
+    FIELD(device, compute_major, FIELD_INT),
+    FIELD(device, compute_minor, FIELD_INT),
+    FIELD(device, multiprocessors, FIELD_INT),
+    FIELD(device, warp_size, FIELD_INT),
+    FIELD(device, max_threads_per_block, FIELD_INT),
+    FIELD(device, max_warps_per_sm, FIELD_INT),
+    FIELD(device, max_blocks_per_sm, FIELD_INT),
+    FIELD(device, registers_per_block, FIELD_INT),
+    FIELD(device, registers_per_sm, FIELD_INT),
+    FIELD(device, shared_per_block, FIELD_INT),
+    FIELD(device, shared_per_block_opt_in, FIELD_INT),
+    FIELD(device, shared_per_sm, FIELD_INT),
+    FIELD(device, shared_reserved_per_block, FIELD_INT),
+    FIELD(device, memory_bytes, FIELD_INT),
+    FIELD(device, memory_bytes_per_second, FIELD_INT),
+    FIELD(device, clock_hz, FIELD_INT),
+};
+
+static const struct field lane_fields[] = {
+    ENUM_FIELD(lane, kind, LANE_KIND_COUNT), FIELD(lane, process, FIELD_ID),
+    FIELD(lane, thread, FIELD_ID),           FIELD(lane, device, FIELD_ID),
+    FIELD(lane, context, FIELD_INT),         FIELD(lane, stream, FIELD_INT),
+    FIELD(lane, name, FIELD_TEXT),           FIELD(lane, is_default_stream, FIELD_FLAG),
+    FIELD(lane, least_lag_ns, FIELD_TIME),   FIELD(lane, most_lag_ns, FIELD_TIME),
+};
+
+static const struct field track_fields[] = {
+    FIELD(track, lane, FIELD_ID),       ENUM_FIELD(track, depth, TRACE_MAX_DEPTH),
+    FIELD(track, first_id, FIELD_INT),  FIELD(track, count, FIELD_INT),
+    FIELD(track, start_ns, FIELD_TIME), FIELD(track, end_ns, FIELD_TIME),
+    FIELD(track, busy_ns, FIELD_INT),   FIELD(track, peak, FIELD_INT),
+};
+
+static const struct field type_fields[] = {
+    ENUM_FIELD(event_type, kind, EVENT_KIND_COUNT),
+    ENUM_FIELD(event_type, style, EVENT_STYLE_COUNT),
+    FIELD(event_type, name, FIELD_NAME),
+    FIELD(event_type, mangled, FIELD_NAME),
+    FIELD(event_type, domain, FIELD_NAME),
+    FIELD(event_type, location, FIELD_NAME),
+    FIELD_AS(event_type, shape.grid[0], "grid_x", FIELD_INT),
+    FIELD_AS(event_type, shape.grid[1], "grid_y", FIELD_INT),
+    FIELD_AS(event_type, shape.grid[2], "grid_z", FIELD_INT),
+    FIELD_AS(event_type, shape.block[0], "block_x", FIELD_INT),
+    FIELD_AS(event_type, shape.block[1], "block_y", FIELD_INT),
+    FIELD_AS(event_type, shape.block[2], "block_z", FIELD_INT),
+    FIELD_AS(event_type, shape.cluster[0], "cluster_x", FIELD_INT),
+    FIELD_AS(event_type, shape.cluster[1], "cluster_y", FIELD_INT),
+    FIELD_AS(event_type, shape.cluster[2], "cluster_z", FIELD_INT),
+    FIELD_AS(event_type, shape.registers, "registers", FIELD_INT),
+    FIELD_AS(event_type, shape.static_shared_bytes, "static_shared_bytes", FIELD_INT),
+    FIELD_AS(event_type, shape.dynamic_shared_bytes, "dynamic_shared_bytes", FIELD_INT),
+    FIELD_AS(event_type, shape.shared_executed_bytes, "shared_executed_bytes", FIELD_INT),
+    FIELD_AS(event_type, shape.shared_opt_in, "shared_opt_in", FIELD_INT),
+    FIELD_AS(event_type, shape.local_bytes, "local_bytes", FIELD_INT),
+    FIELD(event_type, copy_kind, FIELD_INT),
+    FIELD(event_type, source_memory, FIELD_INT),
+    FIELD(event_type, dest_memory, FIELD_INT),
+};
+
+static const struct field note_fields[] = {
+    ENUM_FIELD(note, level, NOTE_WARNING + 1),
+    FIELD(note, text, FIELD_TEXT),
+};
+
+static const struct field metric_fields[] = {
+    FIELD(metric, type, FIELD_ID),    FIELD(metric, launch, FIELD_INT),
+    FIELD(metric, name, FIELD_NAME),  FIELD(metric, unit, FIELD_NAME),
+    FIELD(metric, value, FIELD_REAL),
+};
+
+const struct record_table run_table = RECORD_TABLE("run", run_info, run_fields);
+const struct record_table process_table = RECORD_TABLE("process", process, process_fields);
+const struct record_table thread_table = RECORD_TABLE("thread", thread, thread_fields);
+const struct record_table device_table = RECORD_TABLE("device", device, device_fields);
+const struct record_table lane_table = RECORD_TABLE("lane", lane, lane_fields);
+const struct record_table track_table = RECORD_TABLE("track", track, track_fields);
+const struct record_table type_table = RECORD_TABLE("type", event_type, type_fields);
+const struct record_table note_table = RECORD_TABLE("note", note, note_fields);
+const struct record_table metric_table = RECORD_TABLE("metric", metric, metric_fields);
+
+static const struct record_table *const record_tables[] = {
+    &run_table,   &process_table, &thread_table, &device_table, &lane_table,
+    &track_table, &note_table,    &type_table,   &metric_table,
+};
+
+static const char *const other_definitions[] = {
+    "CREATE TABLE name(id INTEGER PRIMARY KEY, text TEXT)",
+    "CREATE TABLE derived(name TEXT PRIMARY KEY, version INTEGER, bytes BLOB)",
+    "CREATE TABLE chunk(id INTEGER PRIMARY KEY, track INTEGER, start_ns INTEGER, "
+    "reach_ns INTEGER, least_correlation INTEGER, most_correlation INTEGER, types BLOB)",
+    "CREATE INDEX chunk_by_time ON chunk(track, reach_ns)",
+    "CREATE TABLE tile(id INTEGER PRIMARY KEY, track INTEGER, level INTEGER, number INTEGER, "
+    "buckets BLOB)",
+    "CREATE INDEX tile_by_place ON tile(track, level, number)",
+    "CREATE TABLE event(id INTEGER PRIMARY KEY, track INTEGER, start_ns INTEGER, "
+    "duration_ns INTEGER, type INTEGER, correlation INTEGER, link INTEGER, value INTEGER)",
+};
+
+enum {
+    DEFINITION_COUNT = COUNT_OF(record_tables) + COUNT_OF(other_definitions)
+};
+
+/* The caller frees it. */
+static char *definition(size_t index) {
+    if (index >= COUNT_OF(record_tables))
+        return xstrdup(other_definitions[index - COUNT_OF(record_tables)]);
+    const struct record_table *table = record_tables[index];
+    struct buffer sql = {0};
+    buffer_printf(&sql, "CREATE TABLE %s(id INTEGER PRIMARY KEY", table->name);
+    for (size_t i = 0; i < table->field_count; i++) {
+        enum field_kind kind = table->fields[i].kind;
+        const char *type = kind == FIELD_TEXT ? "TEXT" : kind == FIELD_REAL ? "REAL" : "INTEGER";
+        buffer_printf(&sql, ", %s %s", table->fields[i].column, type);
+    }
+    buffer_add_char(&sql, ')');
+    return buffer_take(&sql);
+}
+
+bool schema_create(struct database *database, struct error *error) {
+    struct buffer sql = {0};
+    buffer_printf(&sql, "PRAGMA application_id = %d; PRAGMA user_version = %d;",
+                  FORMAT_APPLICATION_ID, FORMAT_VERSION);
+    for (size_t i = 0; i < DEFINITION_COUNT; i++) {
+        char *statement = definition(i);
+        buffer_printf(&sql, "%s;", statement);
+        free(statement);
+    }
+    bool ok = database_run(database, sql.data, error);
+    buffer_free(&sql);
+    return ok;
+}
+
+static bool read_pragma(struct database *database, const char *sql, int64_t *value,
+                        struct error *error) {
+    sqlite3_stmt *statement = database_prepare(database, sql, error);
+    bool ok =
+        statement && (sqlite3_step(statement) == SQLITE_ROW || database_fail(database, error));
+    *value = ok ? sqlite3_column_int64(statement, 0) : 0;
+    sqlite3_finalize(statement);
+    return ok;
+}
+
+static bool check_version(struct database *database, struct error *error) {
+    int64_t application, version;
+    if (!read_pragma(database, "PRAGMA application_id", &application, error) ||
+        !read_pragma(database, "PRAGMA user_version", &version, error))
+        return false;
+    if (application != FORMAT_APPLICATION_ID || version < 1)
+        return fail(error, "not a cuview file");
+    if (version > FORMAT_VERSION)
+        return fail(error,
+                    "written by a newer cuview (format %" PRId64
+                    "; this one reads up to %d); upgrade cuview",
+                    version, FORMAT_VERSION);
+    return true;
+}
+
+static bool keep_definition(void *context, sqlite3_value **values) {
+    const char *sql = (const char *)sqlite3_value_text(values[0]);
+    if (sql)
+        intern_text(context, sql);
+    return true;
+}
+
+/* A table redefined with computed columns, or a lost index, could make any read endless. */
+bool schema_check(struct database *database, struct error *error) {
+    struct interner present = {0};
+    bool ok =
+        check_version(database, error) &&
+        database_each_row(database, "sql", "FROM sqlite_schema", keep_definition, &present, error);
+    for (size_t i = 0; ok && i < DEFINITION_COUNT; i++) {
+        char *expected = definition(i);
+        const char *name = expected + strlen("CREATE TABLE ");
+        if (!interner_find(&present, expected, strlen(expected)))
+            ok = fail(error, "the file is damaged: '%.*s' is missing or was altered",
+                      (int)strcspn(name, "( "), name);
+        free(expected);
+    }
+    interner_free(&present);
+    return ok;
+}
+
+void schema_list_columns(const struct record_table *table, struct buffer *out) {
+    for (size_t i = 0; i < table->field_count; i++)
+        buffer_printf(out, ", %s", table->fields[i].column);
+}

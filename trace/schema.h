@@ -1,0 +1,62 @@
+/* The file's tables, described once for the writer and the reader. Internal to trace/. */
+#ifndef TRACE_SCHEMA_H
+#define TRACE_SCHEMA_H
+
+#include "base/buffer.h"
+#include "base/intern.h"
+#include "trace/database.h"
+#include "trace/model.h"
+
+enum {
+    FORMAT_APPLICATION_ID = 0x43555657, /* "CUVW" */
+    FORMAT_VERSION = 1,
+    CHUNK_EVENTS = 256, /* in every chunk of a track but its last */
+};
+
+enum field_kind {
+    FIELD_INT,  /* int64_t; UNKNOWN is NULL */
+    FIELD_TIME, /* the same, within TRACE_MAX_TIME */
+    FIELD_ID,   /* uint32_t; 0 is NULL */
+    FIELD_ENUM, /* an enum or uint32_t below `limit` */
+    FIELD_FLAG, /* bool */
+    FIELD_REAL, /* double */
+    FIELD_TEXT, /* const char * */
+    FIELD_NAME, /* const char *, stored as an id in the table `name` */
+};
+
+struct field {
+    const char *column;
+    enum field_kind kind;
+    size_t offset;
+    uint32_t limit;
+};
+
+/* A table whose rows are one of the structs of model.h, under ids that count from 1. */
+struct record_table {
+    const char *name;
+    const struct field *fields;
+    size_t field_count;
+    size_t record_size;
+};
+
+extern const struct record_table run_table, process_table, thread_table, device_table, lane_table,
+    track_table, type_table, note_table, metric_table;
+
+bool schema_create(struct database *database, struct error *error);
+/* That the file is of a known version, and that its tables are as this version defines them. */
+bool schema_check(struct database *database, struct error *error);
+
+/* Appends ", column" for each field. */
+void schema_list_columns(const struct record_table *table, struct buffer *out);
+
+/* An event's reach is the first time at which it is wholly past; an instant lasts 1 ns for this.
+ * Within a track, reaches never decrease. */
+static inline int64_t event_reach(const struct event *event) {
+    return max_i64(event->end_ns, event->start_ns + 1);
+}
+
+static inline int64_t track_chunk_count(const struct track *track) {
+    return track->first_id ? (track->count + CHUNK_EVENTS - 1) / CHUNK_EVENTS : 0;
+}
+
+#endif

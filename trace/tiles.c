@@ -1,0 +1,227 @@
+#include "trace/tiles.h"
+
+#include "base/array.h"
+
+/* A bucket with more types than the first keeps the second number, and lumps the rest. Dominant
+ * types are exact up to there, and memory stays bounded beyond. */
+enum {
+    MOST_TYPES_A_BUCKET = 512,
+    TYPES_KEPT = 128
+};
+enum {
+    RING_SIZE = 2 * TILE_DENSE_EVENTS,
+    LUMPED_TYPES = 0
+};
+
+/* A tile being built: tallies by bucket, then in no order by type. */
+struct tile {
+    ARRAY(struct tally) tallies;
+    size_t bucket_start; /* where the last bucket's tallies begin */
+};
+
+struct building {
+    const struct tile_builder *builder;
+    struct piece ring[RING_SIZE]; /* the pieces read ahead */
+    size_t taken, read;
+    bool ended;
+    struct piece last_taken;       /* it may reach into later tiles */
+    ARRAY(uint32_t) tally_of_type; /* a hint: an index into the open bucket, if the type matches */
+    struct tile tiles[TILE_TOP_LEVEL + 1];
+    struct buffer bytes;
+};
+
+static const struct piece *peek(struct building *work, size_t ahead) {
+    while (work->read <= work->taken + ahead && !work->ended) {
+        if (work->builder->next(work->builder->context, &work->ring[work->read % RING_SIZE]))
+            work->read++;
+        else
+            work->ended = true;
+    }
+    return work->taken + ahead < work->read ? &work->ring[(work->taken + ahead) % RING_SIZE] : NULL;
+}
+
+bool tally_outweighs(const struct tally *a, const struct tally *b) {
+    if (a->busy_ns != b->busy_ns)
+        return a->busy_ns > b->busy_ns;
+    return a->count != b->count ? a->count > b->count : a->type < b->type;
+}
+
+static int by_weight(const void *a, const void *b) {
+    return tally_outweighs(b, a) - tally_outweighs(a, b);
+}
+
+static void add_to(struct tally *sum, const struct tally *part) {
+    sum->busy_ns += part->busy_ns;
+    sum->count += part->count;
+    sum->peak = max_i64(sum->peak, part->peak);
+}
+
+static void close_bucket(struct tile *tile) {
+    size_t count = tile->tallies.count - tile->bucket_start;
+    if (count > MOST_TYPES_A_BUCKET) {
+        struct tally *bucket = tile->tallies.items + tile->bucket_start;
+        qsort(bucket, count, sizeof *bucket, by_weight);
+        bucket[TYPES_KEPT].type = LUMPED_TYPES;
+        for (size_t i = TYPES_KEPT + 1; i < count; i++)
+            add_to(&bucket[TYPES_KEPT], &bucket[i]);
+        tile->tallies.count = tile->bucket_start + TYPES_KEPT + 1;
+    }
+    tile->bucket_start = tile->tallies.count;
+}
+
+static void add_tally(struct building *work, struct tile *tile, const struct tally *tally) {
+    if (tile->tallies.count && array_last(&tile->tallies)->place != tally->place)
+        close_bucket(tile);
+    array_extend(&work->tally_of_type, (size_t)tally->type + 1);
+    uint32_t *index = &work->tally_of_type.items[tally->type];
+    if (*index >= tile->bucket_start && *index < tile->tallies.count &&
+        tile->tallies.items[*index].type == tally->type) {
+        add_to(&tile->tallies.items[*index], tally);
+        return;
+    }
+    *index = (uint32_t)tile->tallies.count;
+    array_push(&tile->tallies, *tally);
+}
+
+/* Adds the part of the piece that lies in [from, to). */
+static void add_piece(struct building *work, int level, const struct piece *piece, int64_t from,
+                      int64_t to) {
+    struct tally tally = {
+        .count = piece->start_ns >= from, .peak = piece->value, .type = piece->type};
+    int64_t at = max_i64(piece->start_ns, from), end = min_i64(piece->end_ns, to);
+    do {
+        int64_t bucket_end = (at | ((INT64_C(1) << level) - 1)) + 1;
+        tally.place = (uint32_t)(at >> level) & (TILE_BUCKETS - 1);
+        tally.busy_ns = min_i64(end, bucket_end) - at;
+        add_tally(work, &work->tiles[level], &tally);
+        tally.count = 0;
+        at = bucket_end;
+    } while (at < end);
+}
+
+static void add_pieces(struct building *work, int level, int64_t from, int64_t to) {
+    if (work->taken && work->last_taken.end_ns > from)
+        add_piece(work, level, &work->last_taken, from, to);
+    for (const struct piece *piece; (piece = peek(work, 0)) && piece->start_ns < to;) {
+        add_piece(work, level, piece, from, to);
+        work->last_taken = *piece;
+        work->taken++;
+    }
+}
+
+static void add_child(struct building *work, int level, uint32_t half) {
+    array_for_each (fine, &work->tiles[level - 1].tallies) {
+        struct tally coarse = *fine;
+        coarse.place = (half * TILE_BUCKETS + fine->place) / 2;
+        add_tally(work, &work->tiles[level], &coarse);
+    }
+}
+
+/* Sums the bucket that starts at tally `*at`, and moves past it. */
+static struct tally sum_bucket(const struct tile *tile, size_t *at) {
+    const struct tally *tallies = tile->tallies.items, *dominant = &tallies[*at];
+    struct tally sum = {.peak = UNKNOWN, .place = dominant->place};
+    for (; *at < tile->tallies.count && tallies[*at].place == sum.place; (*at)++) {
+        const struct tally *tally = &tallies[*at];
+        add_to(&sum, tally);
+        if (tally->type != LUMPED_TYPES &&
+            (dominant->type == LUMPED_TYPES || tally_outweighs(tally, dominant)))
+            dominant = tally;
+    }
+    sum.type = dominant->type;
+    return sum;
+}
+
+/* A bucket is its count, time and type, then any peak. A negative number before it skips so many
+ * empty buckets. */
+static void store_tile(struct building *work, int level, int64_t number) {
+    struct tile *tile = &work->tiles[level];
+    close_bucket(tile);
+    buffer_truncate(&work->bytes, 0);
+    uint32_t next_place = 0;
+    for (size_t at = 0; at < tile->tallies.count;) {
+        struct tally bucket = sum_bucket(tile, &at);
+        if (bucket.place != next_place)
+            pack_int(&work->bytes, (int64_t)next_place - bucket.place);
+        pack_int(&work->bytes, bucket.count);
+        pack_int(&work->bytes, bucket.busy_ns);
+        pack_int(&work->bytes, bucket.type);
+        if (work->builder->has_values)
+            pack_int(&work->bytes, bucket.peak);
+        next_place = bucket.place + 1;
+    }
+    work->builder->store(work->builder->context, level, number, &work->bytes);
+}
+
+bool tile_next_bucket(struct unpacker *from, bool has_values, struct tally *bucket) {
+    if (from->next == from->end)
+        return false;
+    bucket->place++;
+    bucket->count = unpack_int(from);
+    if (bucket->count < 0 && bucket->count > -TILE_BUCKETS) {
+        bucket->place += (uint32_t)-bucket->count;
+        bucket->count = unpack_int(from);
+    }
+    bucket->busy_ns = unpack_int(from);
+    int64_t type = unpack_int(from);
+    bucket->type = (uint32_t)type;
+    bucket->peak = has_values ? unpack_int(from) : UNKNOWN;
+    from->broken |= bucket->place >= TILE_BUCKETS || bucket->count < 0 || bucket->busy_ns < 0 ||
+                    type < 1 || type > TRACE_MAX_TYPES;
+    return !from->broken;
+}
+
+static bool is_dense_until(struct building *work, int64_t end) {
+    const struct piece *piece = peek(work, TILE_DENSE_EVENTS);
+    return piece && piece->start_ns < end;
+}
+
+/* Builds a dense tile from its two halves: each from its own tile if dense, else from pieces. */
+static void build_tile(struct building *work, int level, int64_t number) {
+    struct tile *tile = &work->tiles[level];
+    tile->tallies.count = tile->bucket_start = 0;
+    int64_t half_ns = INT64_C(1) << (level + TILE_SHIFT - 1);
+    for (uint32_t half = 0; half < 2; half++) {
+        int64_t child = 2 * number + half, from = child * half_ns;
+        if (level > 0 && is_dense_until(work, from + half_ns)) {
+            build_tile(work, level - 1, child);
+            add_child(work, level, half);
+        } else {
+            add_pieces(work, level, from, from + half_ns);
+        }
+    }
+    store_tile(work, level, number);
+}
+
+void tiles_build(const struct tile_builder *builder) {
+    struct building *work = xcalloc(1, sizeof *work);
+    work->builder = builder;
+    for (int64_t number = -1; number <= 0; number++) {
+        int64_t end = (number + 1) * TRACE_MAX_TIME;
+        if (is_dense_until(work, end))
+            build_tile(work, TILE_TOP_LEVEL, number);
+        for (const struct piece *piece; (piece = peek(work, 0)) && piece->start_ns < end;) {
+            work->last_taken = *piece;
+            work->taken++;
+        }
+    }
+    for (int level = 0; level <= TILE_TOP_LEVEL; level++)
+        array_free(&work->tiles[level].tallies);
+    array_free(&work->tally_of_type);
+    buffer_free(&work->bytes);
+    free(work);
+}
+
+bool overlay_add(struct overlay *overlay, const struct piece *piece, struct piece *out) {
+    bool had_open = overlay->has_open;
+    *out = overlay->open;
+    overlay->has_open = piece != NULL;
+    if (!piece)
+        return had_open;
+    out->end_ns = min_i64(out->end_ns, piece->start_ns);
+    if (had_open && overlay->open.end_ns >= max_i64(piece->end_ns, piece->start_ns + 1))
+        overlay->open.start_ns = piece->start_ns;
+    else
+        overlay->open = *piece;
+    return had_open;
+}
