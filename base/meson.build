@@ -5,6 +5,7 @@ sources += files(
   'demangle.c',
   'error.c',
   'file.c',
+  'folder.c',
   'heap.c',
   'intern.c',
   'map.c',

@@ -49,6 +49,11 @@ struct command {
     int (*run)(const struct invocation *call); /* returns the exit status */
 };
 
+/* Fills in the options and operands, or prints why not. `--help` sets `*wants_help`. */
+bool command_parse(struct invocation *call, char **arguments, bool *wants_help);
+/* The option at this place among all the command's; NULL past the last. */
+const struct option_spec *command_option(const struct command *command, size_t index);
+
 /* The last value given for an option of the command, or NULL. */
 const char *option_value(const struct invocation *call, const char *name);
 bool option_given(const struct invocation *call, const char *name);

@@ -1,4 +1,6 @@
 sources += files(
+  'merge.c',
+  'ranks.c',
   'activity.c',
   'importer.c',
   'memo.c',

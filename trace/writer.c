@@ -73,6 +73,14 @@ bool writer_ok(struct writer *writer, struct error *error) {
     return !writer->error.message || fail(error, "%s", writer->error.message);
 }
 
+int64_t writer_event_count(const struct writer *writer) {
+    return writer->event_count;
+}
+
+const char *writer_scratch_folder(const struct writer *writer) {
+    return writer->scratch_folder;
+}
+
 struct run_info *writer_run(struct writer *writer) {
     return &writer->run;
 }

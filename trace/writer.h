@@ -19,6 +19,8 @@ struct writer_options {
 NEVER_NULL struct writer *writer_new(const struct writer_options *options);
 void writer_free(struct writer *writer);
 bool writer_ok(struct writer *writer, struct error *error);
+int64_t writer_event_count(const struct writer *writer);
+const char *writer_scratch_folder(const struct writer *writer);
 
 /* To fill in at any time. Text put into this or into the structs below must live as long as the
  * writer: pass it through writer_text. `wall_ns` left UNKNOWN is taken from the events. */

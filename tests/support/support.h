@@ -14,6 +14,7 @@
 
 #include <cmocka.h>
 
+_Noreturn PRINTF_LIKE(1, 2) void test_failed(const char *format, ...);
 /* Fails the test with the error's message unless `ok`. */
 void assert_ok(bool ok, const struct error *error);
 void assert_contains(const char *text, const char *part);
@@ -24,7 +25,7 @@ NEVER_NULL char *source_path(const char *relative);
  * ../shared/traces. Where it is absent the test is skipped with a message, so call this first. */
 NEVER_NULL char *reference_path(const char *relative);
 NEVER_NULL char *temp_folder(void);
-void remove_folder(char *folder); /* with all in it; frees the path */
+void remove_folder(char *folder);                           /* with all in it; frees the path */
 NEVER_NULL char *read_file(const char *path, size_t *size); /* `size` may be NULL */
 void write_file(const char *path, const void *bytes, size_t size);
 

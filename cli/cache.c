@@ -1,0 +1,119 @@
+#include "cli/cache.h"
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/intern.h"
+#include "base/text.h"
+#include "config.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_CAP_MB = 8000,
+    HASH_DIGITS = 16,
+    FOLDER_DEPTH = 2
+};
+#define SUFFIX ".cache.db"
+
+static void describe(struct buffer *state, const char *path, const struct stat *status, int depth) {
+    pack_text(state, path_name(path));
+    pack_int(state, status->st_size);
+    pack_int(state, (int64_t)status->st_ino);
+    pack_int(state, status->st_mtim.tv_sec);
+    pack_int(state, status->st_mtim.tv_nsec);
+    pack_int(state, status->st_ctim.tv_sec);
+    pack_int(state, status->st_ctim.tv_nsec);
+    struct folder_list list;
+    if (!S_ISDIR(status->st_mode) || depth == 0 || !folder_list(path, &list))
+        return;
+    array_for_each (entry, &list)
+        describe(state, entry->path, &entry->status, depth - 1);
+    folder_list_free(&list);
+}
+
+static uint64_t state_hash(const char *source) {
+    const char *paths[] = {source, "/proc/self/exe"};
+    struct buffer state = {0};
+    pack_text(&state, CUVIEW_VERSION);
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        struct stat status;
+        if (stat(paths[i], &status) == 0)
+            describe(&state, paths[i], &status, FOLDER_DEPTH);
+    }
+    uint64_t hash = hash_bytes(state.data, state.size);
+    buffer_free(&state);
+    return hash;
+}
+
+bool cache_slot_for(const char *source, struct cache_slot *slot) {
+    const char *chosen = getenv("CUVIEW_CACHE_DIR");
+    char *real = realpath(source, NULL);
+    *slot = (struct cache_slot){0};
+    if (real)
+        slot->folder =
+            chosen && *chosen ? xstrdup(chosen) : path_user_folder("XDG_CACHE_HOME", ".cache");
+    if (slot->folder)
+        slot->path = xasprintf("%s/%016" PRIx64 "-%016" PRIx64 SUFFIX, slot->folder,
+                               hash_bytes(real, strlen(real)), state_hash(real));
+    free(real);
+    return slot->path != NULL;
+}
+
+void cache_slot_free(struct cache_slot *slot) {
+    free(slot->folder);
+    free(slot->path);
+    *slot = (struct cache_slot){0};
+}
+
+struct trace *cache_open(const struct cache_slot *slot) {
+    struct error ignored = {0};
+    struct trace *trace = trace_open(slot->path, &ignored);
+    error_clear(&ignored);
+    if (trace)
+        utimensat(AT_FDCWD, slot->path, NULL, 0); /* marks it as lately used */
+    return trace;
+}
+
+static int64_t cap_bytes(void) {
+    const char *text = getenv("CUVIEW_CACHE_MB");
+    char *end = NULL;
+    long long megabytes = text ? strtoll(text, &end, 10) : -1;
+    bool is_valid = megabytes >= 0 && megabytes < INT32_MAX && end != text && !*end;
+    return (is_valid ? megabytes : DEFAULT_CAP_MB) * 1000000;
+}
+
+static int newest_first(const void *a, const void *b) {
+    const struct timespec *x = &((const struct folder_entry *)a)->status.st_mtim;
+    const struct timespec *y = &((const struct folder_entry *)b)->status.st_mtim;
+    return x->tv_sec != y->tv_sec ? compare_i64(y->tv_sec, x->tv_sec)
+                                  : compare_i64(y->tv_nsec, x->tv_nsec);
+}
+
+/* CUVIEW_CACHE_DIR may name a folder that holds the user's own files too. */
+static bool is_cache_file(const char *name) {
+    size_t length = strspn(name, "0123456789abcdef-");
+    return length == 2 * HASH_DIGITS + 1 && strcmp(name + length, SUFFIX) == 0;
+}
+
+void cache_trim(const struct cache_slot *slot) {
+    struct folder_list list;
+    struct stat own;
+    if (stat(slot->path, &own) != 0 || !folder_list(slot->folder, &list))
+        return;
+    array_sort(&list, newest_first);
+    const char *own_name = path_name(slot->path);
+    int64_t room = cap_bytes() - own.st_size;
+    array_for_each (entry, &list) {
+        const char *name = path_name(entry->path);
+        if (!is_cache_file(name) || strcmp(name, own_name) == 0)
+            continue;
+        bool is_stale = strncmp(name, own_name, HASH_DIGITS) == 0;
+        room -= is_stale ? 0 : entry->status.st_size;
+        if (is_stale || room < 0)
+            unlink(entry->path);
+    }
+    folder_list_free(&list);
+}

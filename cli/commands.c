@@ -1,0 +1,20 @@
+#include "cli/commands.h"
+
+#include <string.h>
+
+extern const struct command import_command;
+
+static const struct command *const commands[] = {
+    &import_command,
+};
+
+const struct command *command_at(size_t index) {
+    return index < COUNT_OF(commands) ? commands[index] : NULL;
+}
+
+const struct command *command_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(commands[i]->name, name) == 0)
+            return commands[i];
+    return NULL;
+}

@@ -1,0 +1,232 @@
+#include "cli/run.h"
+
+#include "analysis/finish.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/cache.h"
+#include "importers/importer.h"
+#include "importers/merge.h"
+#include "importers/ranks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A conversion is worth keeping if it is large or was slow to read. */
+enum {
+    MOST_EVENTS_IN_MEMORY = 100000,
+    SLOW_IMPORT_NS = 1000000000
+};
+
+enum run_form {
+    FORM_CUVIEW_FILE,
+    FORM_FOREIGN, /* or a spool: whatever import_path takes */
+    FORM_RANKS,
+};
+
+struct located_run {
+    char *path; /* the spool's, where the file is not there yet */
+    enum run_form form;
+};
+
+static bool is_cuview_file(const char *path) {
+    unsigned char head[100];
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd >= 0 ? file_read_at(fd, head, sizeof head, 0) : -1;
+    if (fd >= 0)
+        close(fd);
+    return size > 0 && trace_recognises(head, (size_t)size);
+}
+
+static bool locate(const char *path, struct located_run *run, struct error *error) {
+    struct stat status;
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    *run = (struct located_run){xstrndup(path, length), FORM_FOREIGN};
+    if (stat(run->path, &status) == 0) {
+        if (S_ISREG(status.st_mode) && is_cuview_file(run->path))
+            run->form = FORM_CUVIEW_FILE;
+        else if (S_ISDIR(status.st_mode) && !text_ends_with(run->path, ".spool"))
+            run->form = FORM_RANKS;
+        return true;
+    }
+    int cause = errno;
+    char *spool = xasprintf("%s.spool", run->path);
+    free(run->path);
+    run->path = spool;
+    return (cause == ENOENT && stat(spool, &status) == 0) ||
+           fail(error, "%s", cause == ENOENT ? "no such file or folder" : strerror(cause));
+}
+
+static bool copy_cuview_file(const char *path, struct writer *writer,
+                             const struct progress *progress, struct error *error) {
+    struct trace *trace = trace_open(path, error);
+    struct merge *merge = merge_new(writer);
+    bool ok = trace && merge_add(merge, trace, UNKNOWN, NULL, progress, error);
+    merge_end(merge);
+    trace_close(trace);
+    return ok;
+}
+
+static struct trace *open_path(const char *path, const struct progress *progress,
+                               struct error *error);
+
+static bool feed_writer(const struct located_run *run, struct writer *writer,
+                        const struct progress *progress, struct error *error) {
+    if (run->form == FORM_CUVIEW_FILE)
+        return copy_cuview_file(run->path, writer, progress, error);
+    if (run->form == FORM_RANKS)
+        return ranks_import(run->path, open_path, writer, progress, error);
+    return import_path(run->path, writer, progress, error);
+}
+
+static bool write_with_analysis(struct writer *writer, int fd, const struct progress *progress,
+                                struct error *error) {
+    struct trace *trace = writer_finish(writer, fd, progress, error);
+    bool ok = trace && analysis_finish(trace, writer_scratch_folder(writer), progress, error) &&
+              trace_ok(trace, error);
+    trace_close(trace);
+    return ok;
+}
+
+static struct trace *finish_nameless(struct writer *writer, const struct progress *progress,
+                                     struct error *error) {
+    bool is_small = writer_event_count(writer) <= MOST_EVENTS_IN_MEMORY;
+    int fd = is_small ? file_in_memory(error) : file_scratch(writer_scratch_folder(writer), error);
+    if (fd < 0)
+        return NULL;
+    struct trace *trace =
+        write_with_analysis(writer, fd, progress, error) ? trace_open_fd(fd, error) : NULL;
+    close(fd);
+    return trace;
+}
+
+static struct trace *finish_in_cache(struct writer *writer, const struct cache_slot *slot,
+                                     const struct progress *progress, struct error *error) {
+    struct outfile out;
+    struct error ignored = {0};
+    struct trace *trace = NULL;
+    if (!outfile_open(&out, slot->path, true, &ignored))
+        trace = finish_nameless(writer, progress, error);
+    else if (write_with_analysis(writer, out.fd, progress, error) &&
+             (trace = trace_open_fd(out.fd, error)) && outfile_commit(&out, &ignored))
+        cache_trim(slot);
+    outfile_discard(&out);
+    error_clear(&ignored);
+    return trace;
+}
+
+/* `slot` may be NULL, and then nothing touches the cache's disk. */
+static struct trace *convert(const struct located_run *run, const struct cache_slot *slot,
+                             const struct progress *progress, struct error *error) {
+    if (slot && !path_make_folders(slot->folder))
+        slot = NULL;
+    struct writer *writer = writer_new(&(struct writer_options){slot ? slot->folder : NULL});
+    struct trace *trace = NULL;
+    int64_t started_ns = monotonic_ns();
+    if (feed_writer(run, writer, progress, error)) {
+        bool is_costly = writer_event_count(writer) > MOST_EVENTS_IN_MEMORY ||
+                         monotonic_ns() - started_ns > SLOW_IMPORT_NS;
+        trace = slot && is_costly && writer_run(writer)->state != RUN_LIVE
+                    ? finish_in_cache(writer, slot, progress, error)
+                    : finish_nameless(writer, progress, error);
+    }
+    writer_free(writer);
+    return trace;
+}
+
+static bool ran_out_of_room(const struct error *error) {
+    return strstr(error->message, strerror(ENOSPC)) || strstr(error->message, strerror(EDQUOT));
+}
+
+static struct trace *open_foreign(const struct located_run *run, const struct progress *progress,
+                                  struct error *error) {
+    struct cache_slot slot;
+    if (!cache_slot_for(run->path, &slot))
+        return convert(run, NULL, progress, error);
+    struct trace *trace = cache_open(&slot);
+    if (!trace)
+        trace = convert(run, &slot, progress, error);
+    if (!trace && ran_out_of_room(error)) {
+        error_clear(error);
+        trace = convert(run, NULL, progress, error);
+    }
+    cache_slot_free(&slot);
+    return trace;
+}
+
+/* A recording that ends while its spool is being read has left its file: hence the second try. */
+static struct trace *open_path(const char *path, const struct progress *progress,
+                               struct error *error) {
+    struct located_run run;
+    struct trace *trace = NULL;
+    bool found = locate(path, &run, error);
+    if (found && run.form == FORM_CUVIEW_FILE)
+        trace = trace_open(run.path, error);
+    else if (found)
+        trace = open_foreign(&run, progress, error);
+    if (found && strlen(run.path) > strlen(path) && is_cuview_file(path)) {
+        trace_close(trace);
+        error_clear(error);
+        trace = trace_open(path, error);
+    }
+    free(run.path);
+    return trace;
+}
+
+struct trace *run_open(const char *path, const struct progress *progress, struct error *error) {
+    struct trace *trace = open_path(path, progress, error);
+    if (!trace)
+        error_prefix(error, path);
+    return trace;
+}
+
+static bool save_into(struct writer *writer, struct outfile *out, const struct progress *progress,
+                      struct error *error) {
+    if (writer_run(writer)->state == RUN_LIVE) {
+        writer_run(writer)->state = RUN_CUT_SHORT;
+        writer_note(writer, NOTE_WARNING, "The program was still running when this file was made.");
+    }
+    if (write_with_analysis(writer, out->fd, progress, error))
+        return outfile_commit(out, error);
+    error_prefix(error, out->path);
+    return false;
+}
+
+bool run_save(struct writer *writer, const char *output, bool replace,
+              const struct progress *progress, struct error *error) {
+    struct outfile out;
+    bool ok =
+        outfile_open(&out, output, replace, error) && save_into(writer, &out, progress, error);
+    outfile_discard(&out);
+    return ok;
+}
+
+static bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool run_convert(const char *path, const char *output, bool replace,
+                 const struct progress *progress, struct error *error) {
+    struct outfile out;
+    if (is_same_file(path, output))
+        return fail(error, "%s is the input too; choose another name for the output", output);
+    if (!outfile_open(&out, output, replace, error))
+        return false;
+    char *folder = path_folder(output);
+    struct writer *writer = writer_new(&(struct writer_options){folder});
+    struct located_run run;
+    bool ok = locate(path, &run, error) && feed_writer(&run, writer, progress, error);
+    if (!ok)
+        error_prefix(error, path);
+    ok = ok && save_into(writer, &out, progress, error);
+    outfile_discard(&out);
+    writer_free(writer);
+    free(run.path);
+    free(folder);
+    return ok;
+}
