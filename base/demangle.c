@@ -7,7 +7,9 @@
 #include <string.h>
 
 #if HAVE_LIBIBERTY
-#define HAVE_DECL_BASENAME 1
+/* Keeps out libiberty's general header, whose xrealloc is not ours. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
 #include <pthread.h>
 #include <setjmp.h>

@@ -210,11 +210,7 @@ static void write_projected_lane(struct lane_job *job, const struct lane *stream
 static void write_made_lanes(struct lane_job *job) {
     struct writer *writer = job->writer;
     struct interner gpus = {0};
-    ARRAY(struct {
-        uint32_t *items;
-        size_t count, capacity;
-    })
-    streams_of_gpu = {0};
+    ARRAY(ARRAY(uint32_t)) streams_of_gpu = {0};
     for (uint32_t id = 1; id <= writer->lanes.count; id++) {
         const struct lane *lane = writer_edit_lane(writer, id);
         if (lane->kind != LANE_STREAM || !lane->event_count)
