@@ -8,7 +8,7 @@
 
 #define ARRAY(type)                                                                                \
     struct {                                                                                       \
-        type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
+        type *items;                                                                               \
         size_t count, capacity;                                                                    \
     }
 
