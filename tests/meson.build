@@ -1,5 +1,6 @@
 test_support = declare_dependency(
-  link_with: static_library('test-support', 'support/support.c', dependencies: [core, cmocka]),
+  link_with: static_library('test-support', 'support/support.c', 'support/synthetic.c',
+    dependencies: [core, cmocka]),
   dependencies: [core, cmocka])
 test_env = environment({
   'CUVIEW': cuview.full_path(),

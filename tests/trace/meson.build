@@ -1,2 +1,5 @@
 unit_tests += [
+  'trace/scan',
+  'trace/writer',
+  'trace/zoom',
 ]
