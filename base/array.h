@@ -35,7 +35,7 @@ NEVER_NULL void *array_zero_extend(void *items, size_t *count, size_t *capacity,
                                    sizeof *(array)->items))))
 #define array_last(array) (&(array)->items[(array)->count - 1])
 #define array_for_each(item, array)                                                                \
-    for (__typeof__(&(array)->items[0]) item = (array)->items;                                     \
+    for (__typeof__(*(array)->items) *item = (array)->items;                                       \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 #define array_sort(array, compare)                                                                 \
     ((array)->count > 1 ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare)   \
