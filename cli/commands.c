@@ -3,9 +3,11 @@
 #include <string.h>
 
 extern const struct command import_command;
+extern const struct command export_command;
 
 static const struct command *const commands[] = {
     &import_command,
+    &export_command,
 };
 
 const struct command *command_at(size_t index) {

@@ -2,6 +2,7 @@ sources += files(
   'cache.c',
   'command.c',
   'commands.c',
+  'export.c',
   'help.c',
   'import.c',
   'meter.c',

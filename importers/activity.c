@@ -1,6 +1,35 @@
 #include "importers/activity.h"
 
 #include "base/text.h"
+#include "importers/checked.h"
+
+struct launch_shape activity_shape(const int64_t *columns) {
+    enum {
+        GRID = 0,
+        BLOCK = 3,
+        CLUSTER = 6,
+        REGISTERS = 9,
+        STATIC,
+        DYNAMIC,
+        EXECUTED,
+        OPT_IN,
+        LOCAL
+    };
+    struct launch_shape shape = {
+        .registers = size_or_unknown(columns[REGISTERS]),
+        .static_shared_bytes = size_or_unknown(columns[STATIC]),
+        .dynamic_shared_bytes = size_or_unknown(columns[DYNAMIC]),
+        .shared_executed_bytes = size_or_unknown(columns[EXECUTED]),
+        .shared_opt_in = size_or_unknown(columns[OPT_IN]),
+        .local_bytes = size_or_unknown(columns[LOCAL]),
+    };
+    for (int axis = 0; axis < 3; axis++) {
+        shape.grid[axis] = positive_or_unknown(columns[GRID + axis]);
+        shape.block[axis] = positive_or_unknown(columns[BLOCK + axis]);
+        shape.cluster[axis] = positive_or_unknown(columns[CLUSTER + axis]);
+    }
+    return shape;
+}
 
 bool activity_id_is_given(int64_t id) {
     return id > 0 && id != UINT32_MAX;

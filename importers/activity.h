@@ -6,8 +6,20 @@
 
 #define CUPTI_TABLE(name) "CUPTI_ACTIVITY_KIND_" name
 #define UNIFIED_MEMORY_LANE "Unified memory"
+#define WAIT_NAME "[CUDA stream wait]"
+#define RECORD_NAME "[CUDA event record]"
+#define GPU_FAULT_NAME "[GPU page faults]"
+#define CPU_FAULT_NAME "[CPU page fault]"
 /* For each sorter that an importer holds beside the writer's. */
 #define IMPORT_SORT_BYTES ((size_t)32 << 20)
+
+/* The columns of a kernel's row that activity_shape takes, for tables_read. */
+#define SHAPE_COLUMNS                                                                              \
+    "gridX gridY gridZ blockX blockY blockZ clusterX clusterY clusterZ registersPerThread "        \
+    "staticSharedMemory dynamicSharedMemory sharedMemoryExecuted "                                 \
+    "sharedMemoryLimitConfig|shmemLimitConfig localMemoryPerThread"
+#define SHAPE_COLUMN_COUNT 15
+struct launch_shape activity_shape(const int64_t *columns);
 
 /* Whether a stream or event id names one: CUPTI writes 2^32 - 1 for none. */
 bool activity_id_is_given(int64_t id);

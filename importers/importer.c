@@ -14,8 +14,9 @@
 
 /* The first that recognises a source imports it. */
 static const struct importer *const importers[] = {
-    &nsys_importer,
-    &nsys_report_importer,
+    &nsys_importer,       &nvprof_importer, &nsys_report_importer,
+    &ncu_report_importer, &ncu_importer, /* before JSON: the program's own output may come first */
+    &chrome_importer,
 };
 
 bool source_starts_with(const struct source *source, const char *magic) {
@@ -61,13 +62,13 @@ static bool import_packed_database(struct source source, struct stream *stream, 
                                    struct writer *writer, const struct progress *progress,
                                    struct error *error) {
     int64_t packed_size = source.size;
-    source.fd = file_scratch(NULL, error);
+    source.fd = file_scratch(writer_scratch_folder(writer), error);
     if (source.fd < 0)
         return false;
     bool ok = true;
     for (source.size = 0; ok && piece.size > 0;) {
         if (!file_write_at(source.fd, piece.bytes, piece.size, source.size))
-            ok = fail(error, "cannot unpack into TMPDIR: %s", strerror(errno));
+            ok = fail(error, "cannot unpack it into a scratch file: %s", strerror(errno));
         source.size += (int64_t)piece.size;
         ok = ok && stream_next(stream, &piece, error) &&
              progress_step(progress, "unpacking", stream_position(stream), packed_size, error);

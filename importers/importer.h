@@ -32,6 +32,7 @@ bool import_fd(const char *path, int fd, struct writer *writer, const struct pro
 /* Whether the source's head starts with these bytes. */
 bool source_starts_with(const struct source *source, const char *magic);
 
-extern const struct importer nsys_importer, nsys_report_importer;
+extern const struct importer nsys_importer, nsys_report_importer, nvprof_importer;
+extern const struct importer ncu_importer, ncu_report_importer, chrome_importer;
 
 #endif

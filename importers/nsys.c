@@ -3,10 +3,6 @@
 
 #include "base/buffer.h"
 
-enum {
-    ROWS_PER_STEP = 65536
-};
-
 uint32_t nsys_named_type(struct nsys *nsys, enum event_kind kind, enum event_style style,
                          int64_t name_id) {
     int64_t key[] = {kind << 8 | style, name_id};
@@ -21,39 +17,6 @@ uint32_t nsys_named_type(struct nsys *nsys, enum event_kind kind, enum event_sty
 
 int64_t nsys_last_moment(const struct nsys *nsys) {
     return nsys->end_ns != UNKNOWN ? nsys->end_ns : nsys->tables.latest_ns;
-}
-
-static int compare_keys(const struct sort_key *a, const struct sort_key *b) {
-    return a->major != b->major ? compare_i64(a->major, b->major) : compare_i64(a->minor, b->minor);
-}
-
-static bool may_go_on(struct nsys *nsys, int64_t rows) {
-    return rows % ROWS_PER_STEP != 0 || tables_step(&nsys->tables);
-}
-
-void nsys_join(struct nsys *nsys, enum nsys_group group, enum nsys_group partners,
-               nsys_pending_fn *visit) {
-    struct sorted *rows = sorted_open(nsys->pending, &(uint32_t){group}, 1);
-    struct sorted *others = sorted_open(nsys->pending, &(uint32_t){partners}, 1);
-    const struct nsys_pending *row, *other = sorted_next(others);
-    for (int64_t count = 0; may_go_on(nsys, count) && (row = sorted_next(rows)); count++) {
-        while (other && compare_keys(&other->key, &row->key) < 0)
-            other = sorted_next(others);
-        visit(nsys, row, other && compare_keys(&other->key, &row->key) == 0 ? other : NULL);
-    }
-    sorted_close(others);
-    sorted_close(rows);
-}
-
-void nsys_walk(struct nsys *nsys, enum nsys_group group, nsys_pending_fn *visit) {
-    struct sorted *rows = sorted_open(nsys->pending, &(uint32_t){group}, 1);
-    const struct nsys_pending *next = sorted_next(rows);
-    for (int64_t count = 0; next && may_go_on(nsys, count); count++) {
-        struct nsys_pending row = *next;
-        next = sorted_next(rows);
-        visit(nsys, &row, next && next->key.major == row.key.major ? next : NULL);
-    }
-    sorted_close(rows);
 }
 
 static void note_unread_tables(struct nsys *nsys) {
@@ -101,7 +64,6 @@ static void release(struct nsys *nsys) {
     array_free(&nsys->gpus);
     memo_free(&nsys->lanes);
     memo_free(&nsys->types);
-    sorter_free(nsys->pending);
 }
 
 static bool recognises(const struct source *source) {
@@ -115,7 +77,6 @@ static bool import(const struct source *source, struct writer *writer,
         .writer = writer,
         .end_ns = UNKNOWN,
         .sample_ns = UNKNOWN,
-        .pending = sorter_new(sizeof(struct nsys_pending), IMPORT_SORT_BYTES, NULL),
     };
     tables_use_strings(&nsys.tables, "StringIds", "id");
     nsys_read_run(&nsys);
@@ -129,8 +90,6 @@ static bool import(const struct source *source, struct writer *writer,
     nsys_settle_ordinals(&nsys);
     note_unread_tables(&nsys);
     set_span(&nsys);
-    if (!sorter_ok(nsys.pending, error))
-        nsys.tables.failed = true;
     release(&nsys);
     return tables_end(&nsys.tables);
 }

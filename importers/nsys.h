@@ -2,11 +2,10 @@
 #ifndef IMPORTERS_NSYS_H
 #define IMPORTERS_NSYS_H
 
-#include "base/sorter.h"
 #include "importers/activity.h"
 #include "importers/checked.h"
 #include "importers/memo.h"
-#include "importers/table.h"
+#include "importers/pending.h"
 
 struct nsys_gpu {
     int64_t id;  /* the export's own number */
@@ -33,7 +32,6 @@ struct nsys {
     struct map processes, threads, devices; /* the writer's ids */
     struct map first_ordinals;              /* by pid: the first GPU that it used */
     struct memo lanes, types;
-    struct sorter *pending;  /* of struct nsys_pending */
     int64_t allocated_bytes; /* on the device whose allocations are being walked */
 };
 
@@ -46,20 +44,6 @@ enum nsys_group {
     GROUP_SAMPLES,
     GROUP_ALLOCATIONS,
 };
-
-struct nsys_pending {
-    struct sort_key key;
-    int64_t time_ns, value;
-    uint32_t lane, type;
-};
-
-typedef void nsys_pending_fn(struct nsys *nsys, const struct nsys_pending *row,
-                             const struct nsys_pending *other);
-/* Visits each row of `group` with the first of `partners` that has its key, or NULL. */
-void nsys_join(struct nsys *nsys, enum nsys_group group, enum nsys_group partners,
-               nsys_pending_fn *visit);
-/* Visits each row with the next one that has its major key, or NULL. */
-void nsys_walk(struct nsys *nsys, enum nsys_group group, nsys_pending_fn *visit);
 
 /* A global id packs the thread into bits 0-23 and the process into bits 24-47. */
 static inline int64_t nsys_thread_key(int64_t global_id) {

@@ -50,11 +50,11 @@ static void read_switch(void *context, const struct row *row) {
         style = after_leaving[number[STATE]];
     /* Without states, a thread's last switch may be its exit: nothing is known after it. */
     bool may_be_exit = style != STATE_RUNNING && number[STATE] == UNKNOWN;
-    struct nsys_pending change = {.key = {nsys_thread_key(number[SWITCHED_THREAD]), number[TIME]},
-                                  .time_ns = may_be_exit ? UNKNOWN : nsys_last_moment(nsys),
-                                  .value = style == STATE_RUNNING ? number[CPU] : UNKNOWN,
-                                  .type = style};
-    sorter_add(nsys->pending, GROUP_SWITCHES, &change);
+    struct pending change = {.key = {nsys_thread_key(number[SWITCHED_THREAD]), number[TIME]},
+                             .time_ns = may_be_exit ? UNKNOWN : nsys_last_moment(nsys),
+                             .value = style == STATE_RUNNING ? number[CPU] : UNKNOWN,
+                             .type = style};
+    pending_add(&nsys->tables, GROUP_SWITCHES, &change);
 }
 
 static uint32_t state_type(struct nsys *nsys, enum event_style style) {
@@ -69,8 +69,8 @@ static uint32_t state_type(struct nsys *nsys, enum event_style style) {
     return *id;
 }
 
-static void add_state(struct nsys *nsys, const struct nsys_pending *change,
-                      const struct nsys_pending *next) {
+static void add_state(void *context, const struct pending *change, const struct pending *next) {
+    struct nsys *nsys = context;
     int64_t start_ns = change->key.minor, end_ns = next ? next->key.minor : change->time_ns;
     if (change->type == STYLE_NONE || end_ns <= start_ns)
         return;
@@ -110,9 +110,9 @@ static void read_frame(void *context, const struct row *row) {
     if (number[DEPTH] != 0)
         return;
     int64_t symbol = number[UNRESOLVED] > 0 ? UNKNOWN : number[SYMBOL];
-    sorter_add(nsys->pending, GROUP_SAMPLE_FUNCTIONS,
-               &(struct nsys_pending){.key = {number[SAMPLE], 0},
-                                      .type = sample_type(nsys, symbol, number[MODULE])});
+    pending_add(&nsys->tables, GROUP_SAMPLE_FUNCTIONS,
+                &(struct pending){.key = {number[SAMPLE], 0},
+                                  .type = sample_type(nsys, symbol, number[MODULE])});
 }
 
 enum {
@@ -137,9 +137,8 @@ static void read_sample(void *context, const struct row *row) {
     if (number[CYCLES] == 0) /* a backtrace taken at a context switch, which is no CPU time */
         return;
     uint32_t lane = nsys_host_lane(samples->nsys, LANE_SAMPLES, number[SAMPLED_THREAD], NULL);
-    sorter_add(
-        samples->nsys->pending, GROUP_SAMPLES,
-        &(struct nsys_pending){.key = {number[ID], 0}, .time_ns = number[TIME], .lane = lane});
+    pending_add(&samples->nsys->tables, GROUP_SAMPLES,
+                &(struct pending){.key = {number[ID], 0}, .time_ns = number[TIME], .lane = lane});
     int64_t *last_ns = map_put(&samples->last_ns, lane);
     int64_t gap = checked_subtract(number[TIME], *last_ns);
     if (*last_ns && gap > 0 && samples->gaps.count < MAX_GAPS)
@@ -147,8 +146,9 @@ static void read_sample(void *context, const struct row *row) {
     *last_ns = number[TIME];
 }
 
-static void add_sample(struct nsys *nsys, const struct nsys_pending *sample,
-                       const struct nsys_pending *function) {
+static void add_sample(void *context, const struct pending *sample,
+                       const struct pending *function) {
+    struct nsys *nsys = context;
     uint32_t type = function ? function->type : sample_type(nsys, UNKNOWN, UNKNOWN);
     tables_event(&nsys->tables, &(struct new_event){sample->lane, type, sample->time_ns,
                                                     sample->time_ns, 0, nsys->sample_ns});
@@ -173,7 +173,7 @@ static void read_samples(struct nsys *nsys) {
     array_free(&samples.gaps);
     tables_read(&nsys->tables, "SAMPLING_CALLCHAINS", "id stackDepth symbol module unresolved",
                 read_frame, nsys);
-    nsys_join(nsys, GROUP_SAMPLES, GROUP_SAMPLE_FUNCTIONS, add_sample);
+    pending_join(&nsys->tables, GROUP_SAMPLES, GROUP_SAMPLE_FUNCTIONS, add_sample, nsys);
 }
 
 void nsys_read_cpu(struct nsys *nsys) {
@@ -184,5 +184,5 @@ void nsys_read_cpu(struct nsys *nsys) {
     read_samples(nsys);
     tables_read(tables, "SCHED_EVENTS", "start globalTid isSchedIn cpu threadState", read_switch,
                 nsys);
-    nsys_walk(nsys, GROUP_SWITCHES, add_state);
+    pending_walk(&nsys->tables, GROUP_SWITCHES, add_state, nsys);
 }

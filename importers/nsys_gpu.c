@@ -42,54 +42,29 @@ static uint32_t fixed_type(struct nsys *nsys, enum event_kind kind, const char *
     return *id;
 }
 
-static const char kernel_columns[] = WORK_COLUMNS
-    "graphNodeId demangledName|shortName mangledName gridX gridY gridZ blockX blockY blockZ "
-    "clusterX clusterY clusterZ registersPerThread staticSharedMemory dynamicSharedMemory "
-    "sharedMemoryExecuted sharedMemoryLimitConfig localMemoryPerThread";
-
-enum {
-    KERNEL_NODE = OWN_COLUMNS,
-    KERNEL_NAME,
-    KERNEL_MANGLED,
-    KERNEL_GRID,
-    KERNEL_BLOCK = KERNEL_GRID + 3,
-    KERNEL_CLUSTER = KERNEL_BLOCK + 3,
-    KERNEL_REGISTERS = KERNEL_CLUSTER + 3,
-    KERNEL_STATIC_SHARED,
-    KERNEL_DYNAMIC_SHARED,
-    KERNEL_SHARED_EXECUTED,
-    KERNEL_SHARED_OPT_IN,
-    KERNEL_LOCAL,
-    KERNEL_COLUMNS
-};
-
-static uint32_t new_kernel_type(struct nsys *nsys, const int64_t *number) {
-    struct event_type type =
-        event_type_of(EVENT_KERNEL, tables_name(&nsys->tables, number[KERNEL_NAME]));
-    type.mangled = tables_string(&nsys->tables, number[KERNEL_MANGLED]);
-    for (int axis = 0; axis < 3; axis++) {
-        type.shape.grid[axis] = positive_or_unknown(number[KERNEL_GRID + axis]);
-        type.shape.block[axis] = positive_or_unknown(number[KERNEL_BLOCK + axis]);
-        type.shape.cluster[axis] = positive_or_unknown(number[KERNEL_CLUSTER + axis]);
-    }
-    type.shape.registers = size_or_unknown(number[KERNEL_REGISTERS]);
-    type.shape.static_shared_bytes = size_or_unknown(number[KERNEL_STATIC_SHARED]);
-    type.shape.dynamic_shared_bytes = size_or_unknown(number[KERNEL_DYNAMIC_SHARED]);
-    type.shape.shared_executed_bytes = size_or_unknown(number[KERNEL_SHARED_EXECUTED]);
-    type.shape.shared_opt_in = size_or_unknown(number[KERNEL_SHARED_OPT_IN]);
-    type.shape.local_bytes = size_or_unknown(number[KERNEL_LOCAL]);
-    return writer_type(nsys->writer, &type);
-}
+static const char kernel_columns[] =
+    WORK_COLUMNS "graphNodeId demangledName|shortName mangledName " SHAPE_COLUMNS;
 
 static void read_kernel(void *context, const struct row *row) {
+    enum {
+        NODE = OWN_COLUMNS,
+        NAME,
+        MANGLED,
+        SHAPE
+    };
     struct nsys *nsys = context;
     const int64_t *number = row->number;
-    uint32_t *type = memo_slot(&nsys->types, number + KERNEL_NAME,
-                               (KERNEL_COLUMNS - KERNEL_NAME) * sizeof *number);
-    if (!*type)
-        *type = new_kernel_type(nsys, number);
-    add_work(nsys, number, stream_lane(nsys, LANE_STREAM, number), *type,
-             positive_or_unknown(number[KERNEL_NODE]));
+    uint32_t *id =
+        memo_slot(&nsys->types, number + NAME, (2 + SHAPE_COLUMN_COUNT) * sizeof *number);
+    if (!*id) {
+        struct event_type type =
+            event_type_of(EVENT_KERNEL, tables_name(&nsys->tables, number[NAME]));
+        type.mangled = tables_string(&nsys->tables, number[MANGLED]);
+        type.shape = activity_shape(number + SHAPE);
+        *id = writer_type(nsys->writer, &type);
+    }
+    add_work(nsys, number, stream_lane(nsys, LANE_STREAM, number), *id,
+             positive_or_unknown(number[NODE]));
 }
 
 static int64_t memory_kind(int64_t kind) {
@@ -154,27 +129,27 @@ static void read_wait(void *context, const struct row *row) {
     if (!activity_id_is_given(row->number[STREAM]) || !activity_id_is_given(event))
         return;
     uint32_t lane = stream_lane(nsys, LANE_STREAM_SYNC, row->number);
-    add_work(nsys, row->number, lane, fixed_type(nsys, EVENT_WAIT, "[CUDA stream wait]"), event);
+    add_work(nsys, row->number, lane, fixed_type(nsys, EVENT_WAIT, WAIT_NAME), event);
 }
 
 static void read_record(void *context, const struct row *row) {
     struct nsys *nsys = context;
     const int64_t *number = row->number;
-    struct nsys_pending record = {.key = {nsys_pid(number[GLOBAL_PID]), number[CORRELATION]},
-                                  .time_ns = number[START],
-                                  .value = number[OWN_COLUMNS],
-                                  .lane = stream_lane(nsys, LANE_STREAM_SYNC, number)};
-    sorter_add(nsys->pending, GROUP_RECORDS, &record);
+    struct pending record = {.key = {nsys_pid(number[GLOBAL_PID]), number[CORRELATION]},
+                             .time_ns = number[START],
+                             .value = number[OWN_COLUMNS],
+                             .lane = stream_lane(nsys, LANE_STREAM_SYNC, number)};
+    pending_add(&nsys->tables, GROUP_RECORDS, &record);
 }
 
 /* Few exports say when the GPU reached the event. Elsewhere it stands where its call began. */
-static void add_record(struct nsys *nsys, const struct nsys_pending *record,
-                       const struct nsys_pending *call) {
+static void add_record(void *context, const struct pending *record, const struct pending *call) {
+    struct nsys *nsys = context;
     bool is_timed = record->time_ns > nsys->origin_ns;
     if (!is_timed && !call)
         return;
     int64_t time_ns = is_timed ? record->time_ns : call->time_ns;
-    uint32_t type = fixed_type(nsys, EVENT_RECORD, "[CUDA event record]");
+    uint32_t type = fixed_type(nsys, EVENT_RECORD, RECORD_NAME);
     tables_event(&nsys->tables, &(struct new_event){record->lane, type, time_ns, time_ns,
                                                     record->key.minor, record->value});
 }
@@ -182,7 +157,7 @@ static void add_record(struct nsys *nsys, const struct nsys_pending *record,
 static void read_gpu_faults(void *context, const struct row *row) {
     struct nsys *nsys = context;
     uint32_t lane = unified_lane(nsys, LANE_STREAM_SYNC, row->number);
-    add_work(nsys, row->number, lane, fixed_type(nsys, EVENT_PAGE_FAULT, "[GPU page faults]"),
+    add_work(nsys, row->number, lane, fixed_type(nsys, EVENT_PAGE_FAULT, GPU_FAULT_NAME),
              size_or_unknown(row->number[OWN_COLUMNS]));
 }
 
@@ -193,7 +168,7 @@ static void read_cpu_fault(void *context, const struct row *row) {
     const int64_t *ordinal = map_find(&nsys->first_ordinals, pid);
     uint32_t lane =
         nsys_device_lane(nsys, LANE_STREAM_SYNC, pid, ordinal ? *ordinal : 0, UNKNOWN, UNKNOWN);
-    uint32_t type = fixed_type(nsys, EVENT_PAGE_FAULT, "[CPU page fault]");
+    uint32_t type = fixed_type(nsys, EVENT_PAGE_FAULT, CPU_FAULT_NAME);
     tables_event(&nsys->tables, &(struct new_event){lane, type, time_ns, time_ns, 0, 1});
 }
 
@@ -230,9 +205,9 @@ static void read_call(void *context, const struct row *row) {
         return;
     int64_t type = call_type(calls, number[NAME]);
     if (type < 0)
-        sorter_add(nsys->pending, GROUP_RECORD_CALLS,
-                   &(struct nsys_pending){.key = {nsys_pid(number[THREAD]), number[CALL_ID]},
-                                          .time_ns = number[START]});
+        pending_add(&nsys->tables, GROUP_RECORD_CALLS,
+                    &(struct pending){.key = {nsys_pid(number[THREAD]), number[CALL_ID]},
+                                      .time_ns = number[START]});
     tables_event(&nsys->tables,
                  &(struct new_event){nsys_host_lane(nsys, LANE_API, number[THREAD], NULL),
                                      (uint32_t)llabs(type), number[START], number[END],
@@ -253,7 +228,7 @@ void nsys_read_cuda(struct nsys *nsys) {
     tables_read(tables, CUPTI_TABLE("GRAPH_TRACE"), WORK_COLUMNS "graphId", read_graph, nsys);
     tables_read(tables, CUPTI_TABLE("SYNCHRONIZATION"), WORK_COLUMNS "eventId", read_wait, nsys);
     tables_read(tables, CUPTI_TABLE("CUDA_EVENT"), WORK_COLUMNS "eventId", read_record, nsys);
-    nsys_join(nsys, GROUP_RECORDS, GROUP_RECORD_CALLS, add_record);
+    pending_join(&nsys->tables, GROUP_RECORDS, GROUP_RECORD_CALLS, add_record, nsys);
     tables_read(tables, "CUDA_UM_GPU_PAGE_FAULT_EVENTS", WORK_COLUMNS "numberOfPageFaults",
                 read_gpu_faults, nsys);
     tables_read(tables, "CUDA_UM_CPU_PAGE_FAULT_EVENTS", "start globalPid", read_cpu_fault, nsys);
@@ -276,18 +251,19 @@ static void read_allocation(void *context, const struct row *row) {
     uint32_t process = nsys_process(nsys, pid), device = nsys_device(nsys, pid, number[DEVICE]);
     uint32_t lane =
         writer_device_lane(nsys->writer, LANE_COUNTER, process, device, UNKNOWN, UNKNOWN, name);
-    struct nsys_pending change = {
+    struct pending change = {
         .key = {lane, number[START]},
         .value = number[OPERATION] == FREED ? -number[BYTES] : number[BYTES],
         .lane = lane,
     };
-    sorter_add(nsys->pending, GROUP_ALLOCATIONS, &change);
+    pending_add(&nsys->tables, GROUP_ALLOCATIONS, &change);
 }
 
-static void add_memory_level(struct nsys *nsys, const struct nsys_pending *change,
-                             const struct nsys_pending *next) {
+static void add_memory_level(void *context, const struct pending *change,
+                             const struct pending *next) {
+    struct nsys *nsys = context;
     struct event_type type = event_type_of(EVENT_COUNTER, "Device memory");
-    type.domain = "bytes";
+    type.domain = "B";
     /* What was allocated before the recording began can be freed inside it. */
     nsys->allocated_bytes = max_i64(checked_add(nsys->allocated_bytes, change->value), 0);
     int64_t start_ns = change->key.minor;
@@ -302,5 +278,5 @@ static void add_memory_level(struct nsys *nsys, const struct nsys_pending *chang
 void nsys_read_memory_use(struct nsys *nsys) {
     tables_read(&nsys->tables, "CUDA_GPU_MEMORY_USAGE_EVENTS",
                 WORK_COLUMNS "bytes memKind memoryOperationType", read_allocation, nsys);
-    nsys_walk(nsys, GROUP_ALLOCATIONS, add_memory_level);
+    pending_walk(&nsys->tables, GROUP_ALLOCATIONS, add_memory_level, nsys);
 }

@@ -2,6 +2,8 @@
 
 #include "base/buffer.h"
 #include "base/units.h"
+#include "importers/activity.h"
+#include "importers/pending.h"
 
 #include <assert.h>
 #include <string.h>
@@ -96,6 +98,8 @@ struct tables tables_begin(const struct source *source, struct writer *writer,
                            .writer = writer,
                            .progress = progress,
                            .error = error,
+                           .pending = sorter_new(sizeof(struct pending), IMPORT_SORT_BYTES,
+                                                 writer_scratch_folder(writer)),
                            .earliest_ns = UNKNOWN,
                            .latest_ns = UNKNOWN};
 }
@@ -241,7 +245,9 @@ bool tables_end(struct tables *tables) {
     sqlite3_finalize(tables->string_query);
     map_free(&tables->string_ids);
     interner_free(&tables->strings);
-    if (tables->failed)
+    bool ok = !tables->failed && sorter_ok(tables->pending, tables->error);
+    sorter_free(tables->pending);
+    if (!ok)
         return false;
     if (tables->nameless > 0)
         writer_note(tables->writer, NOTE_WARNING, "the names of some events are not in the file");

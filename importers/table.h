@@ -27,6 +27,7 @@ struct tables {
     struct map string_ids;      /* the source's id to that in `strings`; -1 if it has none */
     struct interner strings;
     int64_t nameless;
+    struct sorter *pending; /* see pending.h */
 };
 
 struct row {

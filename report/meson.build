@@ -1,2 +1,4 @@
 sources += files(
+  'export.c',
+  'export_output.c',
 )
