@@ -29,6 +29,8 @@ struct distribution {
 };
 
 double distribution_mean(const struct distribution *of);
+/* Whether the first value stands far above the usual one, and above most of the others. */
+bool first_is_slow(const struct distribution *of);
 /* The share, 0 to 1, of the values that lie below `value`; equal ones count half. */
 double distribution_rank(const struct distribution *of, int64_t value);
 /* The value that `share` of the values lie below. Exact to within a bin. */

@@ -40,6 +40,15 @@ static inline bool call_waits(enum call_class class) {
     return class == CALL_WAIT || class == CALL_BLOCKING_COPY;
 }
 
+/* What an EVENT_OVERHEAD really is: CUPTI reports more than the profiler's time that way. */
+enum overhead_class {
+    OVERHEAD_PROFILER,
+    OVERHEAD_SETUP,
+    OVERHEAD_BACK_PRESSURE
+};
+
+enum overhead_class overhead_class_of(const char *name);
+
 /* An NCCL kernel, or an MPI call. */
 bool type_is_communication(const struct event_type *type);
 

@@ -6,11 +6,12 @@
 #include "base/alloc.h"
 #include "trace/model.h"
 
+/* Shared memory comes last, because the driver sets aside just enough of it to tie. */
 enum limiter {
     LIMITER_WARPS,
     LIMITER_REGISTERS,
-    LIMITER_SHARED_MEMORY,
     LIMITER_BLOCKS,
+    LIMITER_SHARED_MEMORY,
     LIMITER_COUNT
 };
 

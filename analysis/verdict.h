@@ -21,6 +21,10 @@ struct change {
 
 const char *verdict_name(enum verdict verdict); /* "slower"; NULL for VERDICT_NONE */
 
+/* Times taken on the CPU differ by up to this factor between identical runs. It stands in for the
+ * spread between runs where there are no repeats to show it. */
+#define HOST_VARIATION 1.3
+
 /* What a change must exceed. */
 struct margin {
     double threshold; /* a fraction */
@@ -44,6 +48,8 @@ struct shape_match {
 /* The time that one call takes. Neither side is empty. */
 struct change verdict_of_rows(const struct row_runs *a, const struct row_runs *b,
                               const struct margin *margin, struct shape_match *shapes);
+/* Half the 95% interval of the difference between the sides' means; NAN with one run a side. */
+double spread_between_runs(const double *a, size_t a_count, const double *b, size_t b_count);
 /* A figure that each run gives once. With one run a side it has no interval. */
 struct change verdict_of_totals(const double *a, size_t a_count, const double *b, size_t b_count,
                                 double threshold);

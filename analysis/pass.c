@@ -1,0 +1,160 @@
+#include "analysis/pass.h"
+
+#include "analysis/sums.h"
+
+#define HOST_LANES                                                                                 \
+    (LANE_BIT(LANE_STATES) | LANE_BIT(LANE_RANGES) | LANE_BIT(LANE_SPANS) | LANE_BIT(LANE_API) |   \
+     LANE_BIT(LANE_OS_CALLS) | LANE_BIT(LANE_SAMPLES) | LANE_BIT(LANE_OVERHEAD) |                  \
+     LANE_BIT(LANE_STREAM_SYNC))
+
+void sign_add(struct sign *sign, int64_t count, int64_t ns, struct evidence evidence) {
+    sum_add(&sign->count, count);
+    sum_add(&sign->ns, ns);
+    if (ns > sign->worst_ns) {
+        sign->worst_ns = ns;
+        sign->evidence = evidence;
+    }
+}
+
+static struct extent *extents_new(uint32_t count) {
+    struct extent *extents = xcalloc((size_t)count + 1, sizeof *extents);
+    for (size_t i = 0; i <= count; i++)
+        extents[i] = (struct extent){UNKNOWN, UNKNOWN};
+    return extents;
+}
+
+static void extend(struct extent *extent, const struct track *track) {
+    bool is_new = extent->first_ns == UNKNOWN;
+    extent->first_ns = is_new ? track->start_ns : min_i64(extent->first_ns, track->start_ns);
+    extent->last_ns = max_i64(extent->last_ns, track->end_ns);
+}
+
+static void find_extents(struct pass *pass) {
+    const struct trace_counts *counts = trace_counts(pass->trace);
+    pass->process_extents = extents_new(counts->processes);
+    pass->device_extents = extents_new(counts->devices);
+    struct extent whole = {UNKNOWN, UNKNOWN};
+    for (uint32_t id = 1; id <= counts->tracks; id++) {
+        const struct track *track = trace_track(pass->trace, id);
+        const struct lane *lane = trace_lane(pass->trace, track->lane);
+        if (lane->kind != LANE_STREAM || track->count == 0)
+            continue;
+        extend(&whole, track);
+        extend(&pass->process_extents[lane->process], track);
+        extend(&pass->device_extents[lane->device], track);
+    }
+    pass->profile->first_gpu_ns = whole.first_ns;
+    pass->profile->last_gpu_ns = whole.last_ns;
+}
+
+/* Fills the step from the scan's next event. False at the end. */
+static bool read_step(struct pass *pass, struct scan *scan, struct step *step) {
+    const struct event *event = scan_next(scan);
+    if (!event)
+        return false;
+    step->event = *event;
+    step->lane = trace_lane_of(pass->trace, &step->event);
+    step->facts = rows_facts(pass, step->event.type);
+    step->in_scope =
+        !pass->request.scope.within || selection_is_within(pass->selection, &step->event);
+    step->call_facts = NULL;
+    step->is_nested = step->is_setup = false;
+    if (step->lane->kind == LANE_STREAM &&
+        trace_event(pass->trace, step->event.link, &step->call)) {
+        step->call_lane = trace_lane_of(pass->trace, &step->call);
+        step->call_facts = rows_facts(pass, step->call.type);
+    }
+    return true;
+}
+
+static void take_step(struct pass *pass, struct step *step) {
+    threads_step(pass, step);
+    time_step(pass, step);
+    if (!step->in_scope)
+        return;
+    rows_step(pass, step);
+    first_use_step(pass, step);
+    if (step->facts->kind == EVENT_KERNEL)
+        launches_step(pass, step);
+}
+
+/* GPU work is scanned apart, so that what will end an idle stretch is known as it begins. */
+static bool walk(struct pass *pass, const struct progress *progress, struct error *error) {
+    struct scan_filter host_filter = scope_scan(&pass->request.scope, HOST_LANES);
+    struct scan_filter work_filter = scope_scan(&pass->request.scope, LANE_BIT(LANE_STREAM));
+    work_filter.device = pass->request.device;
+    struct scan *host_scan = scan_open(pass->trace, &host_filter, SCAN_BY_TIME);
+    struct scan *work_scan = scan_open(pass->trace, &work_filter, SCAN_BY_TIME);
+    struct step host = {0};
+    struct step work = {0};
+    bool has_host = read_step(pass, host_scan, &host);
+    bool has_work = read_step(pass, work_scan, &work);
+    time_expect(pass, has_work ? &work : NULL);
+    bool ok = true;
+    for (int64_t steps = 1; ok && (has_host || has_work); steps++) {
+        if (has_host && (!has_work || host.event.start_ns <= work.event.start_ns)) {
+            take_step(pass, &host);
+            has_host = read_step(pass, host_scan, &host);
+        } else {
+            take_step(pass, &work);
+            has_work = read_step(pass, work_scan, &work);
+            time_expect(pass, has_work ? &work : NULL);
+        }
+        if (steps % 8192 == 0)
+            ok = progress_step(progress, "Analysing", scan_done(host_scan) + scan_done(work_scan),
+                               scan_total(host_scan) + scan_total(work_scan), error);
+    }
+    scan_close(host_scan);
+    scan_close(work_scan);
+    return ok;
+}
+
+static bool fill(struct pass *pass, const struct progress *progress, struct error *error) {
+    bool ok = walk(pass, progress, error) && launches_project(pass, progress, error) &&
+              trace_ok(pass->trace, error) && tally_finish(pass->tally, progress, error);
+    if (!ok)
+        return false;
+    rows_finish(pass);
+    launches_finish(pass);
+    time_finish(pass);
+    threads_finish(pass);
+    first_use_finish(pass);
+    rows_sort(pass);
+    findings_make(pass);
+    return true;
+}
+
+struct profile *pass_run(struct trace *trace, const struct pass_request *request,
+                         const struct progress *progress, struct error *error) {
+    struct pass pass = {.trace = trace, .request = *request};
+    pass.selection = selection_new(trace, &request->scope, progress, error);
+    if (!pass.selection)
+        return NULL;
+    pass.profile = profile_new(trace, &request->scope);
+    pass.profile->detail = request->detail == PROFILE_ALL ? PROFILE_ALL : PROFILE_ROWS;
+    pass.tally = tally_new(request->scratch_folder, 0);
+    pass.names = names_new(&trace, 1);
+    find_extents(&pass);
+    rows_begin(&pass);
+    launches_begin(&pass);
+    time_begin(&pass);
+    threads_begin(&pass);
+    first_use_begin(&pass);
+
+    bool ok = fill(&pass, progress, error);
+
+    first_use_free(&pass);
+    threads_free(&pass);
+    time_free(&pass);
+    launches_free(&pass);
+    rows_free(&pass);
+    free(pass.process_extents);
+    free(pass.device_extents);
+    names_free(pass.names);
+    tally_free(pass.tally);
+    selection_free(pass.selection);
+    if (ok)
+        return pass.profile;
+    profile_free(pass.profile);
+    return NULL;
+}

@@ -1,0 +1,103 @@
+#include "analysis/pass.h"
+
+#include "analysis/story.h"
+#include "analysis/sums.h"
+#include "base/units.h"
+
+/* The first event of a row, or the call that first launched a kernel. */
+struct first {
+    struct evidence evidence;
+    uint32_t row, variant; /* of the event that the evidence names */
+    uint32_t kernel_row;   /* plus 1, for a launch */
+};
+
+struct first_use_state {
+    ARRAY(struct first) firsts;
+    struct sign loading; /* of modules, outside any launch */
+    int64_t last_call;
+};
+
+void first_use_begin(struct pass *pass) {
+    pass->first_uses = xcalloc(1, sizeof *pass->first_uses);
+}
+
+void first_use_free(struct pass *pass) {
+    array_free(&pass->first_uses->firsts);
+    free(pass->first_uses);
+}
+
+/* The first in a part of the run is no first use, and start-up has a finding of its own. */
+void first_use_step(struct pass *pass, const struct step *step) {
+    const struct type_facts *facts = step->facts;
+    const struct profile *profile = pass->profile;
+    struct first_use_state *state = pass->first_uses;
+    if (!facts->series || (!step->is_setup && rows_count(pass, facts->row) != 1))
+        return;
+    if (scope_limits_time(&pass->request.scope) || profile->first_gpu_ns == UNKNOWN ||
+        step->event.start_ns < profile->first_gpu_ns ||
+        step->event.start_ns > profile->last_gpu_ns || step->is_nested)
+        return;
+    if (step->is_setup) {
+        sign_add(&state->loading, 1, event_duration(&step->event), evidence_of(&step->event));
+        return;
+    }
+    bool is_plain_call = facts->kind == EVENT_API && facts->call_class != CALL_LAUNCH &&
+                         !call_waits(facts->call_class);
+    if (facts->kind == EVENT_KERNEL || facts->kind == EVENT_RANGE || is_plain_call)
+        array_push(&state->firsts,
+                   (struct first){evidence_of(&step->event), facts->row, facts->variant});
+    if (facts->kind == EVENT_KERNEL && step->call_facts && step->call_facts->series &&
+        step->call.id != state->last_call) { /* a graph launches many kernels at once */
+        state->last_call = step->call.id;
+        array_push(&state->firsts, (struct first){evidence_of(&step->call), step->call_facts->row,
+                                                  step->call_facts->variant, facts->row + 1});
+    }
+}
+
+/* What it usually takes, or UNKNOWN if this one does not stand out. */
+static int64_t usual_ns(const struct pass *pass, const struct first *first) {
+    const struct row *row = &pass->profile->rows.items[first->row];
+    int64_t ns = first->evidence.end_ns - first->evidence.start_ns;
+    if (first->kernel_row)
+        return launch_without_setup(&row->time, ns);
+    const struct distribution *time =
+        row->kind == EVENT_KERNEL ? &row->variants.items[first->variant].time : &row->time;
+    return first_is_slow(time) ? round_ns(time->median) : UNKNOWN;
+}
+
+static const char *describe(struct pass *pass, const struct first *first) {
+    const struct row *rows = pass->profile->rows.items;
+    const struct row *row = &rows[first->kernel_row ? first->kernel_row - 1 : first->row];
+    const char *quote = row->kind == EVENT_RANGE ? "\"" : "";
+    char *text =
+        xasprintf("the first %s%s%s%s took %s, against %s later",
+                  first->kernel_row ? "launch of " : "", quote, names_of_row(pass->names, 0, row),
+                  quote, units_duration(first->evidence.end_ns - first->evidence.start_ns).text,
+                  units_duration(usual_ns(pass, first)).text);
+    const char *kept = profile_text(pass->profile, text);
+    free(text);
+    return kept;
+}
+
+/* Ranges hold the calls, so they are not added: the one that lost most stands in if it lost more
+ * than all the calls did. */
+void first_use_finish(struct pass *pass) {
+    struct sign signs[2] = {pass->first_uses->loading, {0}};
+    const struct first *worst[2] = {0};
+    array_for_each (first, &pass->first_uses->firsts) {
+        int64_t usual = usual_ns(pass, first);
+        if (usual == UNKNOWN)
+            continue;
+        int64_t excess_ns = first->evidence.end_ns - first->evidence.start_ns - usual;
+        bool is_range = pass->profile->rows.items[first->row].kind == EVENT_RANGE;
+        if (excess_ns > signs[is_range].worst_ns)
+            worst[is_range] = first;
+        sign_add(&signs[is_range], 1, excess_ns, first->evidence);
+    }
+    signs[1].ns = min_i64(signs[1].worst_ns, SUM_LIMIT);
+    signs[1].count = 1;
+    bool by_range = signs[1].ns > signs[0].ns;
+    pass->signs.first_uses = signs[by_range];
+    if (worst[by_range])
+        pass->signs.worst_first_use = describe(pass, worst[by_range]);
+}
