@@ -54,7 +54,7 @@ static bool read_step(struct pass *pass, struct scan *scan, struct step *step) {
         return false;
     step->event = *event;
     step->lane = trace_lane_of(pass->trace, &step->event);
-    step->facts = rows_facts(pass, step->event.type);
+    step->facts = pass_rows_facts(pass, step->event.type);
     step->in_scope =
         !pass->request.scope.within || selection_is_within(pass->selection, &step->event);
     step->call_facts = NULL;
@@ -62,20 +62,20 @@ static bool read_step(struct pass *pass, struct scan *scan, struct step *step) {
     if (step->lane->kind == LANE_STREAM &&
         trace_event(pass->trace, step->event.link, &step->call)) {
         step->call_lane = trace_lane_of(pass->trace, &step->call);
-        step->call_facts = rows_facts(pass, step->call.type);
+        step->call_facts = pass_rows_facts(pass, step->call.type);
     }
     return true;
 }
 
 static void take_step(struct pass *pass, struct step *step) {
-    threads_step(pass, step);
-    time_step(pass, step);
+    pass_threads_step(pass, step);
+    pass_time_step(pass, step);
     if (!step->in_scope)
         return;
-    rows_step(pass, step);
-    first_use_step(pass, step);
+    pass_rows_step(pass, step);
+    pass_first_use_step(pass, step);
     if (step->facts->kind == EVENT_KERNEL)
-        launches_step(pass, step);
+        pass_launches_step(pass, step);
 }
 
 /* GPU work is scanned apart, so that what will end an idle stretch is known as it begins. */
@@ -89,7 +89,7 @@ static bool walk(struct pass *pass, const struct progress *progress, struct erro
     struct step work = {0};
     bool has_host = read_step(pass, host_scan, &host);
     bool has_work = read_step(pass, work_scan, &work);
-    time_expect(pass, has_work ? &work : NULL);
+    pass_time_expect(pass, has_work ? &work : NULL);
     bool ok = true;
     for (int64_t steps = 1; ok && (has_host || has_work); steps++) {
         if (has_host && (!has_work || host.event.start_ns <= work.event.start_ns)) {
@@ -98,7 +98,7 @@ static bool walk(struct pass *pass, const struct progress *progress, struct erro
         } else {
             take_step(pass, &work);
             has_work = read_step(pass, work_scan, &work);
-            time_expect(pass, has_work ? &work : NULL);
+            pass_time_expect(pass, has_work ? &work : NULL);
         }
         if (steps % 8192 == 0)
             ok = progress_step(progress, "Analysing", scan_done(host_scan) + scan_done(work_scan),
@@ -110,16 +110,16 @@ static bool walk(struct pass *pass, const struct progress *progress, struct erro
 }
 
 static bool fill(struct pass *pass, const struct progress *progress, struct error *error) {
-    bool ok = walk(pass, progress, error) && launches_project(pass, progress, error) &&
+    bool ok = walk(pass, progress, error) && pass_launches_project(pass, progress, error) &&
               trace_ok(pass->trace, error) && tally_finish(pass->tally, progress, error);
     if (!ok)
         return false;
-    rows_finish(pass);
-    launches_finish(pass);
-    time_finish(pass);
-    threads_finish(pass);
-    first_use_finish(pass);
-    rows_sort(pass);
+    pass_rows_finish(pass);
+    pass_launches_finish(pass);
+    pass_time_finish(pass);
+    pass_threads_finish(pass);
+    pass_first_use_finish(pass);
+    pass_rows_sort(pass);
     findings_make(pass);
     return true;
 }
@@ -135,19 +135,19 @@ struct profile *pass_run(struct trace *trace, const struct pass_request *request
     pass.tally = tally_new(request->scratch_folder, 0);
     pass.names = names_new(&trace, 1);
     find_extents(&pass);
-    rows_begin(&pass);
-    launches_begin(&pass);
-    time_begin(&pass);
-    threads_begin(&pass);
-    first_use_begin(&pass);
+    pass_rows_begin(&pass);
+    pass_launches_begin(&pass);
+    pass_time_begin(&pass);
+    pass_threads_begin(&pass);
+    pass_first_use_begin(&pass);
 
     bool ok = fill(&pass, progress, error);
 
-    first_use_free(&pass);
-    threads_free(&pass);
-    time_free(&pass);
-    launches_free(&pass);
-    rows_free(&pass);
+    pass_first_use_free(&pass);
+    pass_threads_free(&pass);
+    pass_time_free(&pass);
+    pass_launches_free(&pass);
+    pass_rows_free(&pass);
     free(pass.process_extents);
     free(pass.device_extents);
     names_free(pass.names);

@@ -93,41 +93,41 @@ static inline struct evidence evidence_of(const struct event *event) {
 }
 
 /* pass_rows.c: statistics by name. Rows keep their indexes until rows_sort. */
-void rows_begin(struct pass *pass);
-NEVER_NULL struct type_facts *rows_facts(struct pass *pass, uint32_t type);
-void rows_step(struct pass *pass, const struct step *step);
+void pass_rows_begin(struct pass *pass);
+NEVER_NULL struct type_facts *pass_rows_facts(struct pass *pass, uint32_t type);
+void pass_rows_step(struct pass *pass, const struct step *step);
 /* How many events the row has had so far. */
-int64_t rows_count(const struct pass *pass, uint32_t row);
-void rows_finish(struct pass *pass);
-void rows_sort(struct pass *pass);
-void rows_free(struct pass *pass);
+int64_t pass_rows_count(const struct pass *pass, uint32_t row);
+void pass_rows_finish(struct pass *pass);
+void pass_rows_sort(struct pass *pass);
+void pass_rows_free(struct pass *pass);
 
 /* pass_launches.c: kernels with their calls, and ranges with their GPU work. */
-void launches_begin(struct pass *pass);
-void launches_step(struct pass *pass, const struct step *step);
-bool launches_project(struct pass *pass, const struct progress *progress, struct error *error);
-void launches_finish(struct pass *pass);
-void launches_free(struct pass *pass);
+void pass_launches_begin(struct pass *pass);
+void pass_launches_step(struct pass *pass, const struct step *step);
+bool pass_launches_project(struct pass *pass, const struct progress *progress, struct error *error);
+void pass_launches_finish(struct pass *pass);
+void pass_launches_free(struct pass *pass);
 
 /* pass_time.c: the breakdown and its causes. `next_work` is the GPU work to come, or NULL. */
-void time_begin(struct pass *pass);
-void time_expect(struct pass *pass, const struct step *next_work);
-void time_step(struct pass *pass, const struct step *step);
-void time_finish(struct pass *pass);
-void time_free(struct pass *pass);
+void pass_time_begin(struct pass *pass);
+void pass_time_expect(struct pass *pass, const struct step *next_work);
+void pass_time_step(struct pass *pass, const struct step *step);
+void pass_time_finish(struct pass *pass);
+void pass_time_free(struct pass *pass);
 
 /* pass_threads.c: threads and ranks. */
-void threads_begin(struct pass *pass);
+void pass_threads_begin(struct pass *pass);
 /* It comes first, as it fills in what a step says of a call. */
-void threads_step(struct pass *pass, struct step *step);
-void threads_finish(struct pass *pass);
-void threads_free(struct pass *pass);
+void pass_threads_step(struct pass *pass, struct step *step);
+void pass_threads_finish(struct pass *pass);
+void pass_threads_free(struct pass *pass);
 
 /* pass_first_use.c: what the first of each thing cost beyond the usual. */
-void first_use_begin(struct pass *pass);
-void first_use_step(struct pass *pass, const struct step *step);
-void first_use_finish(struct pass *pass);
-void first_use_free(struct pass *pass);
+void pass_first_use_begin(struct pass *pass);
+void pass_first_use_step(struct pass *pass, const struct step *step);
+void pass_first_use_finish(struct pass *pass);
+void pass_first_use_free(struct pass *pass);
 
 /* findings.c */
 void findings_make(struct pass *pass);

@@ -17,21 +17,21 @@ struct first_use_state {
     int64_t last_call;
 };
 
-void first_use_begin(struct pass *pass) {
+void pass_first_use_begin(struct pass *pass) {
     pass->first_uses = xcalloc(1, sizeof *pass->first_uses);
 }
 
-void first_use_free(struct pass *pass) {
+void pass_first_use_free(struct pass *pass) {
     array_free(&pass->first_uses->firsts);
     free(pass->first_uses);
 }
 
 /* The first in a part of the run is no first use, and start-up has a finding of its own. */
-void first_use_step(struct pass *pass, const struct step *step) {
+void pass_first_use_step(struct pass *pass, const struct step *step) {
     const struct type_facts *facts = step->facts;
     const struct profile *profile = pass->profile;
     struct first_use_state *state = pass->first_uses;
-    if (!facts->series || (!step->is_setup && rows_count(pass, facts->row) != 1))
+    if (!facts->series || (!step->is_setup && pass_rows_count(pass, facts->row) != 1))
         return;
     if (scope_limits_time(&pass->request.scope) || profile->first_gpu_ns == UNKNOWN ||
         step->event.start_ns < profile->first_gpu_ns ||
@@ -81,7 +81,7 @@ static const char *describe(struct pass *pass, const struct first *first) {
 
 /* Ranges hold the calls, so they are not added: the one that lost most stands in if it lost more
  * than all the calls did. */
-void first_use_finish(struct pass *pass) {
+void pass_first_use_finish(struct pass *pass) {
     struct sign signs[2] = {pass->first_uses->loading, {0}};
     const struct first *worst[2] = {0};
     array_for_each (first, &pass->first_uses->firsts) {

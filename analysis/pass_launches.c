@@ -27,11 +27,11 @@ struct piece {
     int64_t start_ns, end_ns, operations;
 };
 
-void launches_begin(struct pass *pass) {
+void pass_launches_begin(struct pass *pass) {
     pass->launches = xcalloc(1, sizeof *pass->launches);
 }
 
-void launches_free(struct pass *pass) {
+void pass_launches_free(struct pass *pass) {
     struct launches_state *state = pass->launches;
     interner_free(&state->timing_ids);
     array_free(&state->timing_series);
@@ -84,7 +84,7 @@ static uint32_t find_timing(struct pass *pass, const struct step *step) {
     return step->facts->timing;
 }
 
-void launches_step(struct pass *pass, const struct step *step) {
+void pass_launches_step(struct pass *pass, const struct step *step) {
     add_to_total(pass, step);
     if (!step->call_facts || pass->request.detail != PROFILE_ALL)
         return;
@@ -102,7 +102,7 @@ void launches_step(struct pass *pass, const struct step *step) {
 
 static size_t find_projection(struct pass *pass, const struct event *range) {
     int64_t *index =
-        map_put(&pass->launches->projection_by_series, rows_facts(pass, range->type)->series);
+        map_put(&pass->launches->projection_by_series, pass_rows_facts(pass, range->type)->series);
     if (!*index) {
         array_push(&pass->profile->projections, (struct projection){.type = range->type});
         array_push(&pass->launches->projection_series, tally_series(pass->tally, 0));
@@ -149,7 +149,8 @@ static bool gather_pieces(struct pass *pass, struct sorter *sorter, const struct
 }
 
 /* A range that launched work on several GPUs has a projection on each, which are joined here. */
-bool launches_project(struct pass *pass, const struct progress *progress, struct error *error) {
+bool pass_launches_project(struct pass *pass, const struct progress *progress,
+                           struct error *error) {
     if (pass->request.detail != PROFILE_ALL)
         return true;
     struct sorter *sorter =
@@ -180,7 +181,7 @@ static int compare_totals(const void *left, const void *right) {
     return order ? order : compare_i64(a->first_event, b->first_event);
 }
 
-void launches_finish(struct pass *pass) {
+void pass_launches_finish(struct pass *pass) {
     struct profile *profile = pass->profile;
     array_sort(&profile->launches, compare_totals);
     for (size_t i = 0; i < profile->timings.count; i++) {

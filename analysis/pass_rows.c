@@ -41,14 +41,14 @@ struct rows_state {
     struct clock_probe gpu_clock, host_clock;
 };
 
-void rows_begin(struct pass *pass) {
+void pass_rows_begin(struct pass *pass) {
     const struct trace_counts *counts = trace_counts(pass->trace);
     pass->rows = xcalloc(1, sizeof *pass->rows);
     pass->rows->types = xcalloc((size_t)counts->types + 1, sizeof *pass->rows->types);
     pass->rows->last_kernel = xcalloc((size_t)counts->processes + 1, sizeof(uint32_t));
 }
 
-void rows_free(struct pass *pass) {
+void pass_rows_free(struct pass *pass) {
     struct rows_state *state = pass->rows;
     interner_free(&state->row_ids);
     interner_free(&state->variant_ids);
@@ -133,7 +133,7 @@ static const struct variant_place *find_variant(struct pass *pass, uint32_t row,
     return &state->variants.items[index];
 }
 
-struct type_facts *rows_facts(struct pass *pass, uint32_t type) {
+struct type_facts *pass_rows_facts(struct pass *pass, uint32_t type) {
     struct type_facts *facts = &pass->rows->types[type];
     if (facts->type)
         return facts;
@@ -153,7 +153,7 @@ struct type_facts *rows_facts(struct pass *pass, uint32_t type) {
     return facts;
 }
 
-int64_t rows_count(const struct pass *pass, uint32_t row) {
+int64_t pass_rows_count(const struct pass *pass, uint32_t row) {
     return tally_so_far(pass->tally, pass->rows->rows.items[row].group)->count;
 }
 
@@ -169,16 +169,16 @@ static void note_neighbours(struct pass *pass, const struct step *step) {
     uint32_t own = step->facts->row;
     uint32_t last = state->last_kernel[step->lane->process];
     state->last_kernel[step->lane->process] = own + 1;
-    if (last && rows_count(pass, last - 1) <= VOTERS)
+    if (last && pass_rows_count(pass, last - 1) <= VOTERS)
         cast_vote(&state->rows.items[last - 1].next, rows[own].keys.exact);
-    if (rows_count(pass, own) > VOTERS)
+    if (pass_rows_count(pass, own) > VOTERS)
         return;
     if (last)
         cast_vote(&state->rows.items[own].previous, rows[last - 1].keys.exact);
     struct event range;
     uint64_t range_key = 0;
     if (step->call_facts && trace_event(pass->trace, step->call.link, &range)) {
-        const struct type_facts *facts = rows_facts(pass, range.type); /* may move the rows */
+        const struct type_facts *facts = pass_rows_facts(pass, range.type); /* may move the rows */
         range_key = facts->series ? pass->profile->rows.items[facts->row].keys.exact : 0;
     }
     cast_vote(&state->rows.items[own].range, range_key);
@@ -213,7 +213,7 @@ static void note_copy(struct pass *pass, const struct step *step, struct variant
         tally_add(pass->tally, series, step->event.value);
 }
 
-void rows_step(struct pass *pass, const struct step *step) {
+void pass_rows_step(struct pass *pass, const struct step *step) {
     const struct type_facts *facts = step->facts;
     if (!facts->series)
         return;
@@ -240,7 +240,7 @@ static uint64_t winner(const struct vote *vote) {
     return vote->lead > 0 ? vote->key : 0;
 }
 
-void rows_finish(struct pass *pass) {
+void pass_rows_finish(struct pass *pass) {
     struct profile *profile = pass->profile;
     array_for_each (place, &pass->rows->variants)
         profile->rows.items[place->row].variants.items[place->index].time =
@@ -281,7 +281,7 @@ static int compare_rows(const void *left, const void *right) {
 }
 
 /* Also drops what was only looked up, and had no event in scope. */
-void rows_sort(struct pass *pass) {
+void pass_rows_sort(struct pass *pass) {
     struct profile *profile = pass->profile;
     size_t kept = 0;
     array_for_each (row, &profile->rows) {

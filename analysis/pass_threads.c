@@ -31,7 +31,7 @@ struct threads_state {
     struct map function_ns;          /* by thread and row */
 };
 
-void threads_begin(struct pass *pass) {
+void pass_threads_begin(struct pass *pass) {
     const struct trace_counts *counts = trace_counts(pass->trace);
     struct threads_state *state = pass->threads = xcalloc(1, sizeof *state);
     state->threads = xcalloc((size_t)counts->threads + 1, sizeof *state->threads);
@@ -51,7 +51,7 @@ void threads_begin(struct pass *pass) {
     }
 }
 
-void threads_free(struct pass *pass) {
+void pass_threads_free(struct pass *pass) {
     map_free(&pass->threads->function_ns);
     free(pass->threads->threads);
     free(pass->threads->processes);
@@ -152,7 +152,7 @@ static void step_rank(struct pass *pass, const struct step *step) {
     add_time(pass, step, is_nccl ? &time->nccl_ns : &time->mpi_ns, from_ns, end_ns);
 }
 
-void threads_step(struct pass *pass, struct step *step) {
+void pass_threads_step(struct pass *pass, struct step *step) {
     struct thread_state *thread = &pass->threads->threads[step->lane->thread];
     enum event_kind kind = step->facts->kind;
     if (kind == EVENT_API) {
@@ -246,7 +246,7 @@ static void list_ranks(struct pass *pass) {
     array_sort(&profile->ranks, compare_ranks);
 }
 
-void threads_finish(struct pass *pass) {
+void pass_threads_finish(struct pass *pass) {
     for (uint32_t id = 1; id <= trace_counts(pass->trace)->threads; id++)
         list_thread(pass, id);
     array_sort(&pass->profile->threads, compare_threads);

@@ -53,7 +53,7 @@ static void list_devices(struct pass *pass) {
     pass->time->process_devices = lists;
 }
 
-void time_begin(struct pass *pass) {
+void pass_time_begin(struct pass *pass) {
     struct time_state *state = pass->time = xcalloc(1, sizeof *state);
     const struct profile *profile = pass->profile;
     state->sweep = scoped_sweep(pass, (struct extent){profile->first_gpu_ns, profile->last_gpu_ns});
@@ -71,7 +71,7 @@ void time_begin(struct pass *pass) {
         list_devices(pass);
 }
 
-void time_free(struct pass *pass) {
+void pass_time_free(struct pass *pass) {
     struct time_state *state = pass->time;
     for (size_t i = 0; state->process_devices && i <= trace_counts(pass->trace)->processes; i++)
         array_free(&state->process_devices[i]);
@@ -96,7 +96,7 @@ static void cover_host(struct time_state *state, uint32_t process, enum layer la
             sweep_cover(&state->devices[*device].sweep, layer, start_ns, end_ns);
 }
 
-void time_expect(struct pass *pass, const struct step *next_work) {
+void pass_time_expect(struct pass *pass, const struct step *next_work) {
     struct time_state *state = pass->time;
     state->awaits_work = false;
     if (!next_work || !next_work->call_facts)
@@ -179,7 +179,7 @@ static void step_overhead(struct pass *pass, const struct step *step) {
             selection_overlap(pass->selection, lane->process, from_ns, end_ns));
 }
 
-void time_step(struct pass *pass, const struct step *step) {
+void pass_time_step(struct pass *pass, const struct step *step) {
     struct time_state *state = pass->time;
     const struct event *event = &step->event;
     if (state->awaits_work && state->awaited_call_ns <= event->start_ns) {
@@ -201,7 +201,7 @@ void time_step(struct pass *pass, const struct step *step) {
         cover_host(state, step->lane->process, LAYER_WINDOW, event->start_ns, event->end_ns);
 }
 
-void time_finish(struct pass *pass) {
+void pass_time_finish(struct pass *pass) {
     struct time_state *state = pass->time;
     advance(state, TRACE_MAX_TIME);
     pass->profile->breakdown = state->sweep.breakdown;
