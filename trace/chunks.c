@@ -26,14 +26,6 @@ struct chunk_cache {
     struct summary_block *blocks[CACHED_SUMMARY_BLOCKS];
 };
 
-struct chunk_job {
-    struct trace *trace;
-    struct chunk *chunk;
-    uint32_t track;
-    int wanted;
-    int64_t next_id, earliest_ns, latest_ns;
-};
-
 struct chunk_cache *chunk_cache_new(void) {
     return xcalloc(1, sizeof(struct chunk_cache));
 }
@@ -57,43 +49,32 @@ void chunk_cache_free(struct chunk_cache *cache) {
 }
 
 /* Links only point back, so following them always ends. */
-static bool read_event(void *context, sqlite3_value **values) {
-    struct chunk_job *job = context;
-    int64_t start_ns = sqlite3_value_int64(values[0]), duration_ns = sqlite3_value_int64(values[1]);
-    int64_t type = sqlite3_value_int64(values[2]), link = sqlite3_value_int64(values[4]);
-    if (job->chunk->count == job->wanted || start_ns < job->earliest_ns ||
-        start_ns > job->latest_ns || duration_ns < 0 || duration_ns > job->latest_ns - start_ns ||
-        type < 1 || type > job->trace->counts.types || link < 0 || link >= job->next_id)
-        return false;
-    job->earliest_ns = start_ns + duration_ns;
-    job->chunk->events[job->chunk->count++] = (struct event){.id = job->next_id++,
-                                                             .start_ns = start_ns,
-                                                             .end_ns = start_ns + duration_ns,
-                                                             .value = database_int(values[5]),
-                                                             .correlation = database_int(values[3]),
-                                                             .link = link,
-                                                             .type = (uint32_t)type,
-                                                             .track = job->track};
-    return true;
+static bool events_are_valid(const struct trace *trace, uint32_t track_id,
+                             const struct chunk *chunk) {
+    const struct track *track = trace_track(trace, track_id);
+    int64_t earliest_ns = track->start_ns;
+    for (const struct event *event = chunk->events; event < chunk->events + chunk->count; event++) {
+        if (event->track != track_id || event->start_ns < earliest_ns ||
+            event->end_ns < event->start_ns || event->type < 1 ||
+            event->type > trace->counts.types || event->link < 0 || event->link >= event->id)
+            return false;
+        earliest_ns = event->end_ns;
+    }
+    return earliest_ns <= track->end_ns;
 }
 
 static struct chunk *read_chunk(struct trace *trace, uint32_t track_id, int64_t index) {
     const struct track *track = trace_track(trace, track_id);
-    int wanted = (int)min_i64(CHUNK_EVENTS, track->count - index * CHUNK_EVENTS);
-    struct chunk *chunk = xmalloc(sizeof *chunk + (size_t)wanted * sizeof(struct event));
-    *chunk = (struct chunk){.holders = 1};
-    struct chunk_job job = {.trace = trace,
-                            .chunk = chunk,
-                            .track = track_id,
-                            .wanted = wanted,
-                            .next_id = track->first_id + index * CHUNK_EVENTS,
-                            .earliest_ns = track->start_ns,
-                            .latest_ns = track->end_ns};
-    if (trace_read_rows(trace, READ_EVENTS, "start_ns, duration_ns, type, correlation, link, value",
-                        "FROM event WHERE id >= ? AND id < ?",
-                        (int64_t[]){job.next_id, job.next_id + wanted}, read_event, &job) &&
-        (chunk->count == wanted || trace_damaged(trace, "event")))
+    int count = (int)min_i64(CHUNK_EVENTS, track->count - index * CHUNK_EVENTS);
+    struct chunk *chunk = xmalloc(sizeof *chunk + (size_t)count * sizeof(struct event));
+    *chunk = (struct chunk){.holders = 1, .count = count};
+    if (!trace->error.message &&
+        pages_read_events(trace->database, &trace->event_table,
+                          track->first_id + index * CHUNK_EVENTS, count, chunk->events,
+                          &trace->error) &&
+        events_are_valid(trace, track_id, chunk))
         return chunk;
+    trace_damaged(trace, "event");
     free(chunk);
     return NULL;
 }

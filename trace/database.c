@@ -111,6 +111,15 @@ bool database_is_whole(const struct database *database, struct error *error) {
                             units_bytes(missing).text);
 }
 
+const unsigned char *database_bytes(struct database *database, int64_t offset, size_t size,
+                                    struct error *error) {
+    const unsigned char *bytes = storage_bytes(database->storage, offset, size);
+    int cause = storage_state(database->storage)->error_number;
+    if (!bytes)
+        error_set(error, "cannot read it: %s", cause ? strerror(cause) : "it has been cut short");
+    return bytes;
+}
+
 void database_read_costs(const struct database *database, int64_t *reads, int64_t *bytes) {
     *reads = storage_state(database->storage)->reads;
     *bytes = storage_state(database->storage)->bytes_read;
@@ -140,6 +149,18 @@ sqlite3_stmt *database_prepare(struct database *database, const char *sql, struc
 bool database_run(struct database *database, const char *sql, struct error *error) {
     return sqlite3_exec(database->sqlite, sql, NULL, NULL, NULL) == SQLITE_OK ||
            database_fail(database, error);
+}
+
+bool database_pragma(struct database *database, const char *name, int64_t *value,
+                     struct error *error) {
+    char *sql = xasprintf("PRAGMA %s", name);
+    sqlite3_stmt *statement = database_prepare(database, sql, error);
+    bool ok =
+        statement && (sqlite3_step(statement) == SQLITE_ROW || database_fail(database, error));
+    *value = ok ? sqlite3_column_int64(statement, 0) : 0;
+    sqlite3_finalize(statement);
+    free(sql);
+    return ok;
 }
 
 sqlite3_stmt *database_prepare_rows(struct database *database, const char *columns,

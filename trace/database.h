@@ -23,6 +23,9 @@ NEVER_NULL sqlite3 *database_sqlite(const struct database *database);
 int database_fd(const struct database *database);
 int64_t database_missing_bytes(const struct database *database);
 bool database_is_whole(const struct database *database, struct error *error);
+/* Bytes of one page, valid until the connection next reads. */
+const unsigned char *database_bytes(struct database *database, int64_t offset, size_t size,
+                                    struct error *error);
 /* Reads of the file so far. */
 void database_read_costs(const struct database *database, int64_t *reads, int64_t *bytes);
 
@@ -30,6 +33,8 @@ void database_read_costs(const struct database *database, int64_t *reads, int64_
 bool database_fail(const struct database *database, struct error *error);
 sqlite3_stmt *database_prepare(struct database *database, const char *sql, struct error *error);
 bool database_run(struct database *database, const char *sql, struct error *error);
+bool database_pragma(struct database *database, const char *name, int64_t *value,
+                     struct error *error);
 
 /* Calls `row` for each row of "SELECT columns rest", as in ("a, b", "FROM t WHERE a > 0"), until
  * it returns false, which is no failure. Much faster than stepping a statement. Rows come in the

@@ -140,8 +140,9 @@ static bool load(struct trace *trace, enum database_mode mode) {
         return fail(&trace->error, "%s", strerror(errno));
     trace->database = database_open(trace->fd, mode, &trace->error);
     return trace->database && database_is_whole(trace->database, &trace->error) &&
-           schema_check(trace->database, &trace->error) && read_tables(trace) &&
-           add_tracks(trace) && check_references(trace);
+           schema_check(trace->database, &trace->error) &&
+           pages_find_events(trace->database, &trace->event_table, &trace->error) &&
+           read_tables(trace) && add_tracks(trace) && check_references(trace);
 }
 
 struct trace *trace_open_in_mode(int fd, enum database_mode mode, struct error *error) {

@@ -3,6 +3,7 @@
 #define TRACE_READER_STATE_H
 
 #include "base/map.h"
+#include "trace/pages.h"
 #include "trace/reader.h"
 #include "trace/schema.h"
 
@@ -27,7 +28,6 @@ struct chunk_summary {
 };
 
 enum statement {
-    READ_EVENTS,
     READ_SUMMARIES,
     READ_NAMES,
     READ_TYPES,
@@ -39,6 +39,7 @@ enum statement {
 struct trace {
     struct database *database;
     int fd;
+    struct table_place event_table;
     struct error error;
     struct trace_counts counts;
     struct records run, processes, threads, devices, lanes, tracks, notes, metrics;

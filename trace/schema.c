@@ -177,20 +177,10 @@ bool schema_create(struct database *database, struct error *error) {
     return ok;
 }
 
-static bool read_pragma(struct database *database, const char *sql, int64_t *value,
-                        struct error *error) {
-    sqlite3_stmt *statement = database_prepare(database, sql, error);
-    bool ok =
-        statement && (sqlite3_step(statement) == SQLITE_ROW || database_fail(database, error));
-    *value = ok ? sqlite3_column_int64(statement, 0) : 0;
-    sqlite3_finalize(statement);
-    return ok;
-}
-
 static bool check_version(struct database *database, struct error *error) {
     int64_t application, version;
-    if (!read_pragma(database, "PRAGMA application_id", &application, error) ||
-        !read_pragma(database, "PRAGMA user_version", &version, error))
+    if (!database_pragma(database, "application_id", &application, error) ||
+        !database_pragma(database, "user_version", &version, error))
         return false;
     if (application != FORMAT_APPLICATION_ID || version < 1)
         return fail(error, "not a cuview file");

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    WINDOW_COUNT = 16, /* a scan in time order follows several tracks at once */
+    WINDOW_COUNT = 24, /* a scan in time order follows several tracks at once */
     WINDOW_ALIGNMENT = 64 << 10,
     WRITE_BATCH_BYTES = 1 << 20,
     /* Places in SQLite's header. */
@@ -92,8 +92,8 @@ static struct window *window_for(struct storage *storage, int64_t offset) {
         if (window->last_use < oldest->last_use)
             oldest = window;
     }
-    int64_t size = continued ? clamp_i64(continued->size * 2, WINDOW_ALIGNMENT, storage->read_ahead)
-                             : WINDOW_ALIGNMENT;
+    int64_t blocks = continued ? 2 * continued->size / WINDOW_ALIGNMENT : 1;
+    int64_t size = clamp_i64(blocks * WINDOW_ALIGNMENT, WINDOW_ALIGNMENT, storage->read_ahead);
     struct window *window = continued ? continued : oldest;
     return fill_window(storage, window, offset - offset % WINDOW_ALIGNMENT, size) ? window : NULL;
 }
@@ -104,22 +104,35 @@ static void hide_wal_mode(char *bytes, int64_t offset, int size) {
         bytes[AT_WRITE_VERSION] = bytes[AT_READ_VERSION] = 1;
 }
 
+/* Sets how many of the bytes the file holds. NULL on failure. */
+static const char *held_bytes(struct storage *storage, int64_t offset, int64_t size,
+                              int64_t *held) {
+    *held = 0;
+    if (storage->unwritten.size && flush_writes(storage) != SQLITE_OK)
+        return NULL;
+    if (offset >= storage->size)
+        return "";
+    struct window *window = window_for(storage, offset);
+    if (!window)
+        return NULL;
+    window->last_use = ++storage->clock;
+    *held = clamp_i64(window->offset + window->size - offset, 0, size);
+    return window->bytes + (offset - window->offset);
+}
+
+const void *storage_bytes(struct storage *storage, int64_t offset, size_t size) {
+    int64_t held;
+    const char *bytes = held_bytes(storage, offset, (int64_t)size, &held);
+    return held == (int64_t)size ? bytes : NULL;
+}
+
 static int read_file(sqlite3_file *file, void *bytes, int size, sqlite3_int64 offset) {
     struct storage *storage = storage_of(file);
-    if (storage->unwritten.size && flush_writes(storage) != SQLITE_OK)
-        return SQLITE_IOERR_WRITE;
-    const struct window *window = NULL;
-    int64_t held = 0;
-    if (offset < storage->size) {
-        struct window *found = window_for(storage, offset);
-        if (!found)
-            return SQLITE_IOERR_READ;
-        found->last_use = ++storage->clock;
-        held = clamp_i64(found->offset + found->size - offset, 0, size);
-        window = found;
-    }
-    if (held)
-        memcpy(bytes, window->bytes + (offset - window->offset), (size_t)held);
+    int64_t held;
+    const char *source = held_bytes(storage, offset, size, &held);
+    if (!source)
+        return SQLITE_IOERR_READ;
+    memcpy(bytes, source, (size_t)held);
     memset((char *)bytes + held, 0, (size_t)(size - held));
     hide_wal_mode(bytes, offset, size);
     if (held == size)

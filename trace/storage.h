@@ -20,6 +20,8 @@ struct storage_state {
 NEVER_NULL struct storage *storage_new(int fd, bool writable, size_t read_ahead_bytes);
 void storage_free(struct storage *storage);
 const char *storage_vfs_name(const struct storage *storage);
+/* Valid until the next read. They must lie within one page. NULL if the file lacks them. */
+const void *storage_bytes(struct storage *storage, int64_t offset, size_t size);
 const struct storage_state *storage_state(const struct storage *storage);
 
 #endif

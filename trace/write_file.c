@@ -158,35 +158,52 @@ static void insert_descriptions(struct file_job *job, const struct written_lanes
     insert_names(job);
 }
 
-static bool write_file(struct writer *writer, struct database *database,
-                       const struct progress *progress) {
+static bool create_tables(struct writer *writer, int fd, struct table_place *events) {
     struct error *error = &writer->error;
-    const char *start = writer->event_count > MOST_EVENTS_FOR_SMALL_PAGES
-                            ? "PRAGMA page_size = 32768; BEGIN"
-                            : "PRAGMA page_size = 4096; BEGIN";
-    if (!database_run(database, start, error) || !schema_create(database, error) ||
-        !views_create(database, VIEWS_IN_FILE, error))
-        return false;
-    struct written_lanes written = {0};
-    struct file_job job = {.writer = writer, .database = database};
-    write_lanes(writer, database, progress, &written);
-    if (!error->message)
-        insert_descriptions(&job, &written);
+    struct database *database = database_open(fd, DATABASE_WRITE, error);
+    char *start = xasprintf("PRAGMA page_size = %d; PRAGMA auto_vacuum = NONE; BEGIN",
+                            writer->event_count > MOST_EVENTS_FOR_SMALL_PAGES ? 32768 : 4096);
+    bool ok = database && database_run(database, start, error) && schema_create(database, error) &&
+              views_create(database, VIEWS_IN_FILE, error) &&
+              database_run(database, "COMMIT", error) && pages_find_events(database, events, error);
+    database_close(database);
+    free(start);
+    return ok;
+}
+
+static void fill_other_tables(struct writer *writer, int fd, struct rows *rows,
+                              const struct written_lanes *written) {
+    struct error *error = &writer->error;
+    struct file_job job = {.writer = writer, .database = database_open(fd, DATABASE_WRITE, error)};
+    if (job.database && database_run(job.database, "BEGIN", error)) {
+        rows_insert_index(rows, job.database, (uint32_t)written->tracks.count);
+        insert_descriptions(&job, written);
+        database_run(job.database, "COMMIT", error);
+    }
     interner_free(&job.names);
+    database_close(job.database);
+}
+
+static void write_file(struct writer *writer, int fd, const struct progress *progress) {
+    struct table_place events;
+    if (!create_tables(writer, fd, &events))
+        return;
+    struct rows *rows = rows_new(writer, fd, &events);
+    struct written_lanes written = {0};
+    write_lanes(writer, rows, progress, &written);
+    rows_end_events(rows);
+    if (!writer->error.message)
+        fill_other_tables(writer, fd, rows, &written);
+    rows_free(rows);
     array_free(&written.lanes);
     array_free(&written.tracks);
-    return !error->message && database_run(database, "COMMIT", error);
 }
 
 struct trace *writer_finish(struct writer *writer, int fd, const struct progress *progress,
                             struct error *error) {
+    writer_end_intake(writer);
     settle_clock(writer);
-    if (!writer_ok(writer, error))
-        return NULL;
-    struct database *database = database_open(fd, DATABASE_WRITE, &writer->error);
-    bool written = database && write_file(writer, database, progress);
-    database_close(database);
-    if (!writer_ok(writer, error) || !written)
-        return NULL;
-    return trace_open_in_mode(fd, DATABASE_WRITE, error);
+    if (writer_ok(writer, error))
+        write_file(writer, fd, progress);
+    return writer_ok(writer, error) ? trace_open_in_mode(fd, DATABASE_WRITE, error) : NULL;
 }

@@ -2,7 +2,6 @@
 
 #include "trace/tiles.h"
 #include "trace/write_links.h"
-#include "trace/write_rows.h"
 
 /* The last event stacked at one depth. */
 struct stack_top {
@@ -155,7 +154,6 @@ static void write_track(struct lane_job *job, uint32_t depth, struct sorted *cur
                                        .store = store_tile,
                                        .context = job,
                                        .has_values = job->lane.kind == LANE_COUNTER});
-    rows_end_track(job->rows);
     array_push(&job->written->tracks, job->track);
     sorted_close(cursor);
 }
@@ -232,7 +230,7 @@ static void write_made_lanes(struct lane_job *job) {
 }
 
 /* In this order, every link points to an event that already has its id. */
-void write_lanes(struct writer *writer, struct database *database, const struct progress *progress,
+void write_lanes(struct writer *writer, struct rows *rows, const struct progress *progress,
                  struct written_lanes *written) {
     static const enum lane_kind host_kinds[] = {LANE_RANGES,   LANE_SPANS,    LANE_STATES,
                                                 LANE_SAMPLES,  LANE_OVERHEAD, LANE_COUNTER,
@@ -240,7 +238,7 @@ void write_lanes(struct writer *writer, struct database *database, const struct 
     struct lane_job job = {.writer = writer,
                            .progress = progress,
                            .written = written,
-                           .rows = rows_new(writer, database),
+                           .rows = rows,
                            .links = links_new(writer)};
     for (size_t i = 0; i < COUNT_OF(host_kinds); i++)
         write_lanes_of_kind(&job, host_kinds[i], writer->host_events);
@@ -251,6 +249,5 @@ void write_lanes(struct writer *writer, struct database *database, const struct 
     write_made_lanes(&job);
     writer_end_sorter(writer, &writer->device_events);
     links_free(job.links);
-    rows_finish(job.rows, (uint32_t)written->tracks.count);
     array_free(&job.stack);
 }

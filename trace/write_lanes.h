@@ -2,15 +2,15 @@
 #ifndef TRACE_WRITE_LANES_H
 #define TRACE_WRITE_LANES_H
 
-#include "trace/writer_state.h"
+#include "trace/write_rows.h"
 
 struct written_lanes {
     ARRAY(struct lane) lanes;
     ARRAY(struct track) tracks;
 };
 
-/* Fills the tables `event`, `chunk` and `tile`. Failure is the writer's. */
-void write_lanes(struct writer *writer, struct database *database, const struct progress *progress,
+/* Hands every event and tile to `rows`. Failure is the writer's. */
+void write_lanes(struct writer *writer, struct rows *rows, const struct progress *progress,
                  struct written_lanes *written);
 
 #endif

@@ -5,9 +5,7 @@
 #include "trace/schema.h"
 
 enum {
-    EVENT_COLUMNS = 7,
-    ROWS_A_STATEMENT = 128,
-    BATCH_EVENTS = 64 * ROWS_A_STATEMENT
+    BATCH_EVENTS = 8192
 };
 
 /* A row of `chunk` or `tile`, with its blob in the spill. */
@@ -24,75 +22,34 @@ struct open_chunk {
     ARRAY(uint32_t) count_of_type;
 };
 
+/* The rows of one table of the index, waiting for their turn. */
+struct waiting_rows {
+    struct sorter *rows; /* by track */
+    struct spill blobs;
+};
+
 struct rows {
     struct writer *writer;
     struct relay *relay;
-    /* The inserting thread's, until the relay is drained. */
-    struct database *database;
-    sqlite3_stmt *insert_one, *insert_many;
-    struct error insert_error;
-    /* The index. Both sorters have a group for each track. */
+    struct waiting_rows tiles;
+    /* The second thread's, until the relay is drained. */
+    struct page_writer *pages;
+    struct error error;
     struct open_chunk chunk;
-    struct sorter *chunks, *tiles;
-    struct spill blobs;
+    struct waiting_rows chunks;
     struct buffer bytes;
 };
 
-static sqlite3_stmt *prepare_insert(struct rows *rows, int count) {
-    struct buffer sql = {0};
-    buffer_add_text(&sql, "INSERT OR FAIL INTO event(track, start_ns, duration_ns, type, "
-                          "correlation, link, value) VALUES (?,?,?,?,?,?,?)");
-    buffer_repeat(&sql, ",(?,?,?,?,?,?,?)", count - 1);
-    sqlite3_stmt *statement = database_prepare(rows->database, sql.data, &rows->writer->error);
-    buffer_free(&sql);
-    return statement;
+static struct waiting_rows waiting_rows_new(const struct writer *writer) {
+    return (struct waiting_rows){writer_sorter(writer, sizeof(struct index_row)),
+                                 spill_new(writer->scratch_folder)};
 }
 
-static void bind_event(sqlite3_stmt *statement, int first, const struct event *event) {
-    sqlite3_bind_int64(statement, first, event->track);
-    sqlite3_bind_int64(statement, first + 1, event->start_ns);
-    sqlite3_bind_int64(statement, first + 2, event_duration(event));
-    sqlite3_bind_int64(statement, first + 3, event->type);
-    database_bind_int(statement, first + 4, event->correlation);
-    database_bind_int(statement, first + 5, event->link ? event->link : UNKNOWN);
-    database_bind_int(statement, first + 6, event->value);
-}
-
-/* SQLite numbers the rows of an empty table from 1, as the writer does its events. */
-static bool insert_events(void *context, const void *records, size_t count) {
-    struct rows *rows = context;
-    const struct event *events = records;
-    for (size_t done = 0; done < count;) {
-        int step = count - done >= ROWS_A_STATEMENT ? ROWS_A_STATEMENT : 1;
-        sqlite3_stmt *statement = step > 1 ? rows->insert_many : rows->insert_one;
-        if (!statement)
-            return false;
-        for (int i = 0; i < step; i++)
-            bind_event(statement, 1 + i * EVENT_COLUMNS, &events[done++]);
-        if (!database_step(rows->database, statement, &rows->insert_error))
-            return false;
-    }
-    return true;
-}
-
-struct rows *rows_new(struct writer *writer, struct database *database) {
-    struct rows *rows = xcalloc(1, sizeof *rows);
-    rows->writer = writer;
-    rows->database = database;
-    rows->insert_one = prepare_insert(rows, 1);
-    rows->insert_many = prepare_insert(rows, ROWS_A_STATEMENT);
-    rows->relay = relay_new(sizeof(struct event), BATCH_EVENTS, insert_events, rows);
-    rows->chunks = writer_sorter(writer, sizeof(struct index_row));
-    rows->tiles = writer_sorter(writer, sizeof(struct index_row));
-    rows->blobs = spill_new(writer->scratch_folder);
-    return rows;
-}
-
-static void set_aside(struct rows *rows, struct sorter *sorter, uint32_t track,
-                      struct index_row row, const struct buffer *blob) {
-    row.blob_offset = spill_add(&rows->blobs, blob->data, blob->size);
+static void set_aside(struct waiting_rows *waiting, uint32_t track, struct index_row row,
+                      const struct buffer *blob) {
+    row.blob_offset = spill_add(&waiting->blobs, blob->data, blob->size);
     row.blob_size = (int64_t)blob->size;
-    sorter_add(sorter, track, &row);
+    sorter_add(waiting->rows, track, &row);
 }
 
 static int by_type(const void *a, const void *b) {
@@ -114,7 +71,7 @@ static void close_chunk(struct rows *rows) {
     int64_t least = chunk->most_correlation == UNKNOWN ? UNKNOWN : chunk->least_correlation;
     struct index_row row = {
         .columns = {chunk->start_ns, chunk->reach_ns, least, chunk->most_correlation}};
-    set_aside(rows, rows->chunks, chunk->track, row, &rows->bytes);
+    set_aside(&rows->chunks, chunk->track, row, &rows->bytes);
     chunk->types.count = 0;
     chunk->count = 0;
 }
@@ -136,73 +93,98 @@ static void add_to_chunk(struct open_chunk *chunk, const struct event *event) {
         array_push(&chunk->types, event->type);
 }
 
-void rows_add_event(struct rows *rows, const struct event *event) {
-    *(struct event *)relay_slot(rows->relay) = *event;
-    add_to_chunk(&rows->chunk, event);
-    if (rows->chunk.count == CHUNK_EVENTS)
-        close_chunk(rows);
+static bool write_events(void *context, const void *records, size_t count) {
+    struct rows *rows = context;
+    const struct event *events = records;
+    for (const struct event *event = events; event < events + count; event++) {
+        if (rows->chunk.count == CHUNK_EVENTS ||
+            (rows->chunk.count && rows->chunk.track != event->track))
+            close_chunk(rows);
+        add_to_chunk(&rows->chunk, event);
+        if (!page_writer_add(rows->pages, event, &rows->error))
+            return false;
+    }
+    return true;
 }
 
-void rows_end_track(struct rows *rows) {
-    if (rows->chunk.count)
-        close_chunk(rows);
+struct rows *rows_new(struct writer *writer, int fd, const struct table_place *place) {
+    struct rows *rows = xcalloc(1, sizeof *rows);
+    rows->writer = writer;
+    rows->relay = relay_new(sizeof(struct event), BATCH_EVENTS, write_events, rows);
+    rows->pages = page_writer_new(fd, place);
+    rows->chunks = waiting_rows_new(writer);
+    rows->tiles = waiting_rows_new(writer);
+    return rows;
+}
+
+void rows_add_event(struct rows *rows, const struct event *event) {
+    *(struct event *)relay_slot(rows->relay) = *event;
 }
 
 void rows_add_tile(struct rows *rows, uint32_t track, int level, int64_t number,
                    const struct buffer *buckets) {
     struct index_row row = {.order = {level, number}, .columns = {level, number}};
-    set_aside(rows, rows->tiles, track, row, buckets);
+    set_aside(&rows->tiles, track, row, buckets);
 }
 
 bool rows_failed(const struct rows *rows) {
     return relay_stopped(rows->relay);
 }
 
+void rows_end_events(struct rows *rows) {
+    relay_drain(rows->relay);
+    if (rows->chunk.count)
+        close_chunk(rows);
+    if (rows->error.message || !page_writer_finish(rows->pages, &rows->error))
+        error_set(&rows->writer->error, "%s", rows->error.message);
+}
+
 /* The statement takes the track, some of the row's columns, and the blob. */
-static bool insert_index_row(struct rows *rows, sqlite3_stmt *insert, uint32_t track,
-                             const struct index_row *row) {
-    struct error *error = &rows->writer->error;
-    if (!spill_read(&rows->blobs, row->blob_offset, (size_t)row->blob_size, &rows->bytes, error))
-        return false;
+static void bind_index_row(sqlite3_stmt *insert, uint32_t track, const struct index_row *row,
+                           const struct buffer *blob) {
     int last = sqlite3_bind_parameter_count(insert);
     sqlite3_bind_int64(insert, 1, track);
     for (int i = 2; i < last; i++)
         database_bind_int(insert, i, row->columns[i - 2]);
-    sqlite3_bind_blob(insert, last, rows->bytes.data, (int)rows->bytes.size, SQLITE_STATIC);
-    return database_step(rows->database, insert, error);
+    sqlite3_bind_blob(insert, last, blob->data, (int)blob->size, SQLITE_STATIC);
 }
 
-static void insert_index(struct rows *rows, struct sorter *sorter, uint32_t track_count,
-                         const char *sql) {
+static void insert_waiting(struct rows *rows, struct waiting_rows *waiting,
+                           struct database *database, uint32_t track_count, const char *sql) {
     struct error *error = &rows->writer->error;
-    sqlite3_stmt *insert = error->message ? NULL : database_prepare(rows->database, sql, error);
+    sqlite3_stmt *insert = database_prepare(database, sql, error);
     for (uint32_t track = 1; track <= track_count && !error->message; track++) {
-        struct sorted *cursor = sorted_open(sorter, &track, 1);
-        const struct index_row *row;
-        while ((row = sorted_next(cursor)) && insert_index_row(rows, insert, track, row))
-            continue;
+        struct sorted *cursor = sorted_open(waiting->rows, &track, 1);
+        for (const struct index_row *row; !error->message && (row = sorted_next(cursor));) {
+            if (!spill_read(&waiting->blobs, row->blob_offset, (size_t)row->blob_size, &rows->bytes,
+                            error))
+                break;
+            bind_index_row(insert, track, row, &rows->bytes);
+            database_step(database, insert, error);
+        }
         sorted_close(cursor);
     }
     sqlite3_finalize(insert);
+    sorter_ok(waiting->rows, error);
 }
 
-void rows_finish(struct rows *rows, uint32_t track_count) {
-    struct writer *writer = rows->writer;
-    if (!writer->error.message)
-        relay_drain(rows->relay);
+void rows_insert_index(struct rows *rows, struct database *database, uint32_t track_count) {
+    insert_waiting(rows, &rows->chunks, database, track_count,
+                   "INSERT INTO chunk VALUES (NULL,?,?,?,?,?,?)");
+    insert_waiting(rows, &rows->tiles, database, track_count,
+                   "INSERT INTO tile VALUES (NULL,?,?,?,?)");
+}
+
+void rows_free(struct rows *rows) {
     relay_free(rows->relay);
-    if (rows->insert_error.message)
-        error_set(&writer->error, "%s", rows->insert_error.message);
-    insert_index(rows, rows->chunks, track_count, "INSERT INTO chunk VALUES (NULL,?,?,?,?,?,?)");
-    insert_index(rows, rows->tiles, track_count, "INSERT INTO tile VALUES (NULL,?,?,?,?)");
-    sqlite3_finalize(rows->insert_one);
-    sqlite3_finalize(rows->insert_many);
-    writer_end_sorter(writer, &rows->chunks);
-    writer_end_sorter(writer, &rows->tiles);
-    spill_free(&rows->blobs);
+    page_writer_free(rows->pages);
+    sorter_free(rows->chunks.rows);
+    sorter_free(rows->tiles.rows);
+    spill_free(&rows->chunks.blobs);
+    spill_free(&rows->tiles.blobs);
     buffer_free(&rows->bytes);
     array_free(&rows->chunk.types);
     array_free(&rows->chunk.count_of_type);
-    error_clear(&rows->insert_error);
+    error_clear(&rows->error);
     free(rows);
 }

@@ -1,5 +1,6 @@
 #include "trace/writer.h"
 
+#include "base/relay.h"
 #include "trace/schema.h"
 #include "trace/writer_state.h"
 
@@ -9,6 +10,7 @@ enum {
     DEFAULT_MEMORY_BYTES = 160 << 20,
     SORTERS_AT_ONCE = 5,
     MOST_NOTES = 1000,
+    BATCH_EVENTS = 8192,
 };
 /* Sources give times since 1970, which pass TRACE_MAX_TIME in 2043. */
 #define LATEST_SOURCE_TIME (INT64_C(1) << 62)
@@ -24,6 +26,50 @@ void writer_end_sorter(struct writer *writer, struct sorter **sorter) {
     *sorter = NULL;
 }
 
+struct arrival {
+    struct new_event event;
+    uint32_t process;
+    bool on_stream;
+};
+
+static void sort_arrival(struct writer *writer, const struct arrival *arrival) {
+    const struct new_event *event = &arrival->event;
+    int64_t correlation = event->correlation ? event->correlation : UNKNOWN;
+    if (arrival->on_stream && correlation != UNKNOWN) {
+        struct unlinked record = {.key = {correlation, event->start_ns},
+                                  .end_ns = event->end_ns,
+                                  .value = event->value,
+                                  .type = event->type,
+                                  .lane = event->lane};
+        sorter_add(writer->unlinked, arrival->process, &record);
+        return;
+    }
+    struct pending record = {.order = pending_order(event->start_ns, event->end_ns),
+                             .correlation = correlation,
+                             .value = event->value,
+                             .type = event->type};
+    sorter_add(arrival->on_stream ? writer->device_events : writer->host_events, event->lane,
+               &record);
+}
+
+static bool sort_arrivals(void *context, const void *records, size_t count) {
+    struct writer *writer = context;
+    for (size_t i = 0; i < count; i++)
+        sort_arrival(writer, (const struct arrival *)records + i);
+    return sorter_ok(writer->host_events, &writer->intake_error) &&
+           sorter_ok(writer->device_events, &writer->intake_error) &&
+           sorter_ok(writer->unlinked, &writer->intake_error);
+}
+
+void writer_end_intake(struct writer *writer) {
+    if (writer->intake)
+        relay_drain(writer->intake);
+    relay_free(writer->intake);
+    writer->intake = NULL;
+    if (writer->intake_error.message)
+        error_set(&writer->error, "%s", writer->intake_error.message);
+}
+
 struct writer *writer_new(const struct writer_options *options) {
     struct writer *writer = xcalloc(1, sizeof *writer);
     size_t memory = options && options->memory_bytes ? options->memory_bytes : DEFAULT_MEMORY_BYTES;
@@ -37,12 +83,15 @@ struct writer *writer_new(const struct writer_options *options) {
     writer->host_events = writer_sorter(writer, sizeof(struct pending));
     writer->device_events = writer_sorter(writer, sizeof(struct pending));
     writer->unlinked = writer_sorter(writer, sizeof(struct unlinked));
+    writer->intake = relay_new(sizeof(struct arrival), BATCH_EVENTS, sort_arrivals, writer);
     return writer;
 }
 
 void writer_free(struct writer *writer) {
     if (!writer)
         return;
+    relay_free(writer->intake);
+    error_clear(&writer->intake_error);
     sorter_free(writer->host_events);
     sorter_free(writer->device_events);
     sorter_free(writer->unlinked);
@@ -66,10 +115,8 @@ void writer_free(struct writer *writer) {
 }
 
 bool writer_ok(struct writer *writer, struct error *error) {
-    const struct sorter *sorters[] = {writer->host_events, writer->device_events, writer->unlinked};
-    for (size_t i = 0; i < COUNT_OF(sorters); i++)
-        if (sorters[i])
-            sorter_ok(sorters[i], &writer->error);
+    if (writer->intake && relay_stopped(writer->intake))
+        writer_end_intake(writer);
     return !writer->error.message || fail(error, "%s", writer->error.message);
 }
 
@@ -248,15 +295,6 @@ struct lane *writer_edit_lane(struct writer *writer, uint32_t id) {
     return &writer->lanes.items[id - 1];
 }
 
-static void add_unlinked(struct writer *writer, uint32_t process, const struct new_event *event) {
-    struct unlinked record = {.key = {event->correlation, event->start_ns},
-                              .end_ns = event->end_ns,
-                              .value = event->value,
-                              .type = event->type,
-                              .lane = event->lane};
-    sorter_add(writer->unlinked, process, &record);
-}
-
 void writer_event(struct writer *writer, const struct new_event *event) {
     if (writer->error.message)
         return;
@@ -270,18 +308,9 @@ void writer_event(struct writer *writer, const struct new_event *event) {
     writer->event_count++;
     struct lane *lane = &writer->lanes.items[event->lane - 1];
     lane->event_count++;
-    int64_t correlation = event->correlation ? event->correlation : UNKNOWN;
-    bool on_stream = lane_is_on_stream(lane->kind);
-    if (on_stream && correlation != UNKNOWN) {
-        add_unlinked(writer, lane->process, event);
-        return;
-    }
-    struct pending record = {.order = pending_order(event->start_ns, event->end_ns),
-                             .correlation = correlation,
-                             .value = event->value,
-                             .type = event->type,
-                             .lane = event->lane};
-    sorter_add(on_stream ? writer->device_events : writer->host_events, event->lane, &record);
+    bool on_stream = lane->kind == LANE_STREAM || lane->kind == LANE_STREAM_SYNC;
+    *(struct arrival *)relay_slot(writer->intake) =
+        (struct arrival){*event, lane->process, on_stream};
 }
 
 void writer_metric(struct writer *writer, const struct metric *metric) {

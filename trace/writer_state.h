@@ -1,5 +1,5 @@
 /* What the writer's files share. writer.c collects; write_file.c then has write_lanes.c stack and
- * index each lane, write_links.c tie events together, and write_rows.c put rows into SQLite. */
+ * index each lane, write_links.c tie events together, and write_rows.c put rows into the file. */
 #ifndef TRACE_WRITER_STATE_H
 #define TRACE_WRITER_STATE_H
 
@@ -14,7 +14,7 @@
 struct pending {
     struct sort_key order; /* see pending_order */
     int64_t correlation, value, link;
-    uint32_t type, lane;
+    uint32_t type;
 };
 
 /* By start; instants first, as they fit before anything; then the longer, which is the outer. */
@@ -53,6 +53,9 @@ struct writer {
     struct interner note_texts;
     struct buffer key; /* reused */
 
+    /* Events reach the sorters through a second thread, which owns them and `intake_error`. */
+    struct relay *intake;
+    struct error intake_error;
     struct sorter *host_events;   /* struct pending, by lane */
     struct sorter *device_events; /* the same */
     struct sorter *unlinked;      /* struct unlinked, by process */
@@ -61,11 +64,9 @@ struct writer {
 NEVER_NULL struct sorter *writer_sorter(const struct writer *writer, size_t record_size);
 /* Takes over any failure of the sorter, frees it, and sets the pointer to NULL. */
 void writer_end_sorter(struct writer *writer, struct sorter **sorter);
+/* Waits for the second thread, and ends it. */
+void writer_end_intake(struct writer *writer);
 /* Its texts are the writer's own. */
 struct event_type writer_get_type(const struct writer *writer, uint32_t id);
-
-static inline bool lane_is_on_stream(enum lane_kind kind) {
-    return kind == LANE_STREAM || kind == LANE_STREAM_SYNC;
-}
 
 #endif

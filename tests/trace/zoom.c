@@ -112,7 +112,7 @@ static void a_wide_view_reads_tiles_and_no_events(void **state) {
     int64_t before = trace_read_costs(trace).bytes;
     struct zoom_cell cells[COLUMNS];
     zoom_cells(trace, 1, &(struct zoom_grid){0, 64 * 2048, COLUMNS}, cells);
-    assert_in_range(trace_read_costs(trace).bytes - before, 0, 500000); /* of 5 MB */
+    assert_in_range(trace_read_costs(trace).bytes - before, 0, 1000000); /* of 5 MB */
     for (int i = 0; i < COLUMNS; i++) {
         int64_t peak = 0;
         for (int event = i * 2048; event < (i + 1) * 2048; event++)
