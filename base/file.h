@@ -13,6 +13,7 @@ bool file_write_at(int fd, const void *bytes, size_t size, int64_t offset); /* f
 
 NEVER_NULL char *path_folder(const char *path); /* the caller frees it */
 NEVER_NULL const char *path_name(const char *path);
+bool path_is_same_file(const char *a, const char *b);
 bool path_make_folders(const char *path); /* as mkdir -p, for this user alone; false: errno */
 /* $XDG_variable/cuview, else $HOME/fallback/cuview; NULL with neither. The caller frees it. */
 char *path_user_folder(const char *variable, const char *fallback);

@@ -18,16 +18,10 @@ static bool export_run(const char *path, int fd, bool gzip, const struct progres
     return ok;
 }
 
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static bool export_to_file(const struct invocation *call, const char *path, const char *output,
                            struct error *error) {
     struct outfile out;
-    if (is_same_file(path, output))
+    if (path_is_same_file(path, output))
         return fail(error, "%s is the input too; choose another name for the output", output);
     if (!outfile_open(&out, output, option_given(call, "force"), error))
         return false;

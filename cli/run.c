@@ -204,16 +204,10 @@ bool run_save(struct writer *writer, const char *output, bool replace,
     return ok;
 }
 
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 bool run_convert(const char *path, const char *output, bool replace,
                  const struct progress *progress, struct error *error) {
     struct outfile out;
-    if (is_same_file(path, output))
+    if (path_is_same_file(path, output))
         return fail(error, "%s is the input too; choose another name for the output", output);
     if (!outfile_open(&out, output, replace, error))
         return false;

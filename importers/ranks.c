@@ -53,6 +53,19 @@ static bool may_be_run(const struct folder_entry *entry) {
     return true;
 }
 
+/* Under several ranks, `record -o out/run.db` makes the folder out/run.db. */
+static const char *only_job_folder(const struct folder_list *all) {
+    const char *found = NULL;
+    array_for_each (entry, all) {
+        if (!S_ISDIR(entry->status.st_mode) || !text_ends_with(entry->path, ".db"))
+            continue;
+        if (found)
+            return NULL;
+        found = entry->path;
+    }
+    return found;
+}
+
 bool ranks_list(const char *folder, struct folder_list *members, struct error *error) {
     struct folder_list all;
     struct interner stems = {0};
@@ -73,8 +86,10 @@ bool ranks_list(const char *folder, struct folder_list *members, struct error *e
         *member = (struct folder_entry){xstrdup(entry->path), entry->status};
     }
     interner_free(&stems);
+    const char *inner = members->count ? NULL : only_job_folder(&all);
+    bool ok = !inner || ranks_list(inner, members, error);
     folder_list_free(&all);
-    return true;
+    return ok;
 }
 
 /* The number after "rank", else the last number; UNKNOWN without one. */

@@ -1,4 +1,4 @@
-/* The file's tables, described once for the writer and the reader. Internal to trace/. */
+/* The file's tables, described once for the writer, the reader and the JSON export. */
 #ifndef TRACE_SCHEMA_H
 #define TRACE_SCHEMA_H
 
