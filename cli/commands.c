@@ -2,12 +2,16 @@
 
 #include <string.h>
 
+extern const struct command record_command;
 extern const struct command import_command;
 extern const struct command export_command;
+extern const struct command doctor_command;
 
 static const struct command *const commands[] = {
+    &record_command,
     &import_command,
     &export_command,
+    &doctor_command,
 };
 
 const struct command *command_at(size_t index) {

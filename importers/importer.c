@@ -16,7 +16,7 @@
 static const struct importer *const importers[] = {
     &nsys_importer,       &nvprof_importer, &nsys_report_importer,
     &ncu_report_importer, &ncu_importer, /* before JSON: the program's own output may come first */
-    &chrome_importer,
+    &chrome_importer,     &spool_importer,
 };
 
 bool source_starts_with(const struct source *source, const char *magic) {

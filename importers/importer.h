@@ -33,6 +33,6 @@ bool import_fd(const char *path, int fd, struct writer *writer, const struct pro
 bool source_starts_with(const struct source *source, const char *magic);
 
 extern const struct importer nsys_importer, nsys_report_importer, nvprof_importer;
-extern const struct importer ncu_importer, ncu_report_importer, chrome_importer;
+extern const struct importer ncu_importer, ncu_report_importer, chrome_importer, spool_importer;
 
 #endif

@@ -1,0 +1,217 @@
+/* Times the program's runtime and driver calls. */
+#include "capture/inject/gpu.h"
+
+#include <stdatomic.h>
+
+enum {
+    CALL_IDS = 2048, /* CUDA 13.0 has 807 */
+    OPEN_SLOTS = 512,
+    OPEN_LONG_NS = 200000000,
+};
+
+enum role {
+    ROLE_PLAIN,
+    ROLE_SET_UP, /* first-use work, worth showing inside the runtime call that caused it */
+    ROLE_RECORD_EVENT,
+    ROLE_WAIT_EVENT,
+    ROLE_PROFILER_START,
+    ROLE_PROFILER_STOP,
+    ROLE_RESET,
+    ROLE_NO_RESULT,
+};
+
+/* By whether the call is the driver's, then its id. */
+static unsigned char roles[2][CALL_IDS];
+
+/* The call that a thread is in. Threads that share a slot may hide each other's. */
+static struct open_call {
+    _Alignas(64) _Atomic int64_t start_ns; /* 0 between calls */
+    _Atomic int64_t tid, correlation;
+    const char *_Atomic name;
+} open_calls[OPEN_SLOTS];
+
+static int64_t enabled_at_ns;
+static _Thread_local uint32_t runtime_correlation; /* of the runtime call under way */
+
+static bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool holds_any(const char *name, const char *const *parts) {
+    for (; *parts; parts++)
+        if (strstr(name, *parts))
+            return true;
+    return false;
+}
+
+/* Calls that neither submit work, allocate, load nor wait. They are most of PyTorch's. */
+static bool is_trivial(const char *name) {
+    static const char *const slow[] = {
+        "Launch",           "GetDeviceProperties", "MemGetInfo",      "ModuleGetFunction",
+        "LibraryGetKernel", "LibraryGetModule",    "IpcGetMemHandle", NULL};
+    static const char *const quick[] = {"Get",           "Peek",
+                                        "Occupancy",     "IsCapturing",
+                                        "Current",       "__cuda",
+                                        "SetAttribute",  "TensorMap",
+                                        "IsLoaded",      "StreamCaptureMode",
+                                        "CanAccessPeer", "CreateChannelDesc",
+                                        "INVALID",       NULL};
+    return !holds_any(name, slow) && holds_any(name, quick);
+}
+
+static enum role role_of(const char *name) {
+    static const struct {
+        const char *prefix;
+        enum role role;
+    } special[] = {
+        {"cuDevicePrimaryCtxRetain", ROLE_SET_UP},
+        {"cuCtxCreate", ROLE_SET_UP},
+        {"cuLibraryLoad", ROLE_SET_UP},
+        {"cuModuleLoad", ROLE_SET_UP},
+        {"cuEventRecord", ROLE_RECORD_EVENT},
+        {"cuStreamWaitEvent", ROLE_WAIT_EVENT},
+        {"cuProfilerStart", ROLE_PROFILER_START},
+        {"cuProfilerStop", ROLE_PROFILER_STOP},
+        {"cudaDeviceReset", ROLE_RESET},
+        {"cudaGetError", ROLE_NO_RESULT},
+        {"cudaCreateChannelDesc", ROLE_NO_RESULT},
+        {"__cudaRegister", ROLE_NO_RESULT},
+        {"__cudaUnregister", ROLE_NO_RESULT},
+        {"__cudaInitModule", ROLE_NO_RESULT},
+    };
+    for (size_t i = 0; i < COUNT_OF(special); i++)
+        if (starts_with(name, special[i].prefix))
+            return special[i].role;
+    return ROLE_PLAIN;
+}
+
+void calls_enable(CUpti_SubscriberHandle subscriber) {
+    enabled_at_ns = spool_now();
+    for (int is_driver = 0; is_driver < 2; is_driver++) {
+        CUpti_CallbackDomain domain =
+            is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
+        for (uint32_t id = 1; id < CALL_IDS; id++) {
+            const char *name = NULL;
+            if (cupti.GetCallbackName(domain, id, &name) != CUPTI_SUCCESS || !name)
+                continue;
+            roles[is_driver][id] = (unsigned char)role_of(name);
+            if (session_wants(CAPTURE_ALL_CALLS) || !is_trivial(name))
+                cupti.EnableCallback(1, subscriber, domain, id);
+        }
+    }
+}
+
+bool calls_identify_stream(CUcontext context, CUstream handle, bool is_per_thread,
+                           struct spool_stream *stream) {
+    uint32_t id = 0;
+    uint32_t device = 0;
+    uint32_t context_id = 0;
+    if (!context || cupti.GetStreamIdEx(context, handle, is_per_thread, &id) != CUPTI_SUCCESS ||
+        cupti.GetDeviceId(context, &device) != CUPTI_SUCCESS ||
+        cupti.GetContextId(context, &context_id) != CUPTI_SUCCESS)
+        return false;
+    *stream = (struct spool_stream){(intptr_t)handle, id, device, context_id, false};
+    return true;
+}
+
+static void put_cuda_event(const CUpti_CallbackData *call, bool is_wait, int64_t now) {
+    /* Every variant starts with these two: (event, stream) to record, (stream, event) to wait. */
+    void *const *arguments = call->functionParams;
+    CUstream stream = arguments[is_wait ? 0 : 1];
+    struct spool_record record = {SPOOL_CUDA_EVENT, now,
+                                  .cuda_event = {call->correlationId,
+                                                 (intptr_t)arguments[is_wait ? 1 : 0], is_wait,
+                                                 .stream = {.handle = (intptr_t)stream}}};
+    /* The three handles that stand for a default stream mean another in each context. */
+    if ((uintptr_t)stream <= 2) {
+        bool is_per_thread = strstr(call->functionName, "_ptsz") != NULL;
+        if (!calls_identify_stream(call->context, stream, is_per_thread, &record.cuda_event.stream))
+            return;
+        record.cuda_event.stream.handle = 0;
+    }
+    session_put(&record);
+}
+
+static void switch_profiler(bool on) {
+    static atomic_bool is_on;
+    if (session_wants(CAPTURE_PROFILER_API) && atomic_exchange(&is_on, on) != on)
+        session_window_edge(on, spool_now());
+}
+
+static void enter(const CUpti_CallbackData *call, bool is_outermost) {
+    int64_t now = spool_now();
+    *call->correlationData = (uint64_t)now;
+    if (!is_outermost)
+        return;
+    int64_t tid = session_tid();
+    struct open_call *open = &open_calls[tid % OPEN_SLOTS];
+    atomic_store_explicit(&open->tid, tid, memory_order_relaxed);
+    atomic_store_explicit(&open->correlation, call->correlationId, memory_order_relaxed);
+    atomic_store_explicit(&open->name, call->functionName, memory_order_relaxed);
+    atomic_store_explicit(&open->start_ns, now, memory_order_release);
+}
+
+static void leave(const CUpti_CallbackData *call, bool is_driver, bool is_outermost,
+                  int64_t result) {
+    int64_t now = spool_now();
+    int64_t start_ns = (int64_t)*call->correlationData;
+    int64_t tid = session_tid();
+    if (is_outermost)
+        atomic_store_explicit(&open_calls[tid % OPEN_SLOTS].start_ns, 0, memory_order_release);
+    if (start_ns < enabled_at_ns || start_ns > now) /* it began before tracing did */
+        return;
+    session_put(&(struct spool_record){
+        SPOOL_CALL,
+        start_ns,
+        {call->functionName},
+        .call = {now - start_ns, call->correlationId, tid, is_driver, result},
+    });
+}
+
+void calls_handle(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                  const CUpti_CallbackData *call) {
+    bool is_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+    enum role role = id < CALL_IDS ? (enum role)roles[is_driver][id] : ROLE_PLAIN;
+    /* The driver call that carries out a runtime call has its id. Keep one row for the two. */
+    bool is_outermost = !is_driver || call->correlationId != runtime_correlation;
+    if ((!is_outermost && role == ROLE_PLAIN) || !call->correlationData || session_is_own_thread())
+        return;
+    bool is_timed = is_outermost || role == ROLE_SET_UP;
+    if (call->callbackSite == CUPTI_API_ENTER) {
+        if (!is_driver)
+            runtime_correlation = call->correlationId;
+        if (role == ROLE_PROFILER_STOP)
+            switch_profiler(false);
+        if (role == ROLE_RESET)
+            buffers_flush(false);
+        if (is_timed)
+            enter(call, is_outermost);
+        return;
+    }
+    const int *result = role == ROLE_NO_RESULT ? NULL : call->functionReturnValue;
+    if ((role == ROLE_RECORD_EVENT || role == ROLE_WAIT_EVENT) && result && *result == 0)
+        put_cuda_event(call, role == ROLE_WAIT_EVENT, spool_now());
+    if (is_timed)
+        leave(call, is_driver, is_outermost, result ? *result : SPOOL_UNKNOWN);
+    if (role == ROLE_PROFILER_START)
+        switch_profiler(true);
+}
+
+/* Written at once, and so before the call's own record, which is still to be queued. */
+void calls_report_open(void) {
+    for (struct open_call *open = open_calls; open < open_calls + OPEN_SLOTS; open++) {
+        int64_t start_ns = atomic_load(&open->start_ns);
+        if (!start_ns)
+            continue;
+        const char *name = atomic_load(&open->name);
+        struct spool_record record = {
+            SPOOL_OPEN_CALL,
+            start_ns,
+            {name},
+            .call = {spool_now() - start_ns, atomic_load(&open->correlation),
+                     atomic_load(&open->tid), !strstr(name, "cuda"), SPOOL_UNKNOWN},
+        };
+        if (record.call.duration_ns > OPEN_LONG_NS && atomic_load(&open->start_ns) == start_ns)
+            session_write(&record);
+    }
+}

@@ -1,0 +1,216 @@
+#include "capture/inject/gpu.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Numbers that the oldest headers lack. */
+enum {
+    DOMAIN_STATE = 6,
+    STATE_FATAL_ERROR = 1,
+    STATE_ERROR = 2,
+    KIND_GRAPH_TRACE = 51,
+};
+
+struct state_data {
+    CUptiResult result;
+    const char *message;
+};
+
+static struct {
+    pid_t pid; /* that tracing began in: CUPTI does not work after a fork */
+    int64_t init_tid, init_start_ns;
+} tracing;
+
+static void flush(bool is_last) {
+    devices_describe_new();
+    calls_report_open();
+    buffers_flush(is_last);
+}
+
+static void enable(int kind, const char *what) {
+    CUptiResult result = cupti.ActivityEnable((CUpti_ActivityKind)kind);
+    if (result != CUPTI_SUCCESS)
+        session_note(true, "%s could not be recorded: CUPTI says %s", what,
+                     libcupti_result_name(result));
+}
+
+static void enable_unified_memory(void) {
+    static const CUpti_ActivityUnifiedMemoryCounterKind kinds[] = {
+        CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+        CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH,
+        CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD,
+        CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT,
+        CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT,
+    };
+    CUpti_ActivityUnifiedMemoryCounterConfig counters[COUNT_OF(kinds)];
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        counters[i] = (CUpti_ActivityUnifiedMemoryCounterConfig){
+            CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kinds[i], 0, 1};
+    struct disguise saved;
+    disguise_begin(&saved, "cuview-cupti");
+    CUptiResult result = cupti.ActivityConfigureUnifiedMemoryCounter(counters, COUNT_OF(counters));
+    if (result == CUPTI_SUCCESS)
+        enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER, "unified memory traffic");
+    else
+        session_note(true, "unified memory traffic could not be recorded: CUPTI says %s",
+                     libcupti_result_name(result));
+    disguise_end(&saved);
+}
+
+/* The library is loaded inside cuInit, so CUPTI never reports that call. */
+static void on_driver_ready(void) {
+    int64_t duration_ns = spool_now() - tracing.init_start_ns;
+    session_put(&(struct spool_record){SPOOL_CALL,
+                                       tracing.init_start_ns,
+                                       {"cuInit"},
+                                       .call = {duration_ns, 0, tracing.init_tid, true, 0}});
+    if (session_wants(CAPTURE_UNIFIED_MEMORY))
+        enable_unified_memory();
+}
+
+static void on_context_created(CUcontext context) {
+    /* Handlers run last first. This puts ours before any that the driver has added since. */
+    static atomic_flag registered = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&registered))
+        (void)atexit(session_end_gpu);
+    uint32_t ordinal = 0;
+    if (cupti.GetDeviceId(context, &ordinal) == CUPTI_SUCCESS)
+        devices_note_use(ordinal);
+}
+
+static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource) {
+    struct spool_record record = {SPOOL_STREAM, spool_now()};
+    if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED)
+        on_driver_ready();
+    else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
+        on_context_created(resource->context);
+    else if (id == CUPTI_CBID_RESOURCE_STREAM_CREATED &&
+             calls_identify_stream(resource->context, resource->resourceHandle.stream, false,
+                                   &record.stream))
+        session_put(&record);
+}
+
+static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                 const void *data) {
+    (void)unused;
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+        calls_handle(domain, id, data);
+    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && getpid() == tracing.pid) {
+        on_resource(id, data);
+    } else if ((int)domain == DOMAIN_STATE) {
+        const struct state_data *state = data;
+        session_note(true, "CUPTI reported %s: %s",
+                     id == STATE_FATAL_ERROR ? "an error and stopped tracing" : "an error",
+                     state->message ? state->message : "no reason given");
+    }
+}
+
+static const char *explain(CUptiResult result) {
+    if ((int)result == 39) /* CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED */
+        return "another profiler or debugger holds CUPTI; run without nsys, ncu, cuda-gdb and "
+               "torch.profiler";
+    if (result == CUPTI_ERROR_NOT_INITIALIZED)
+        return "CUPTI cannot work with this driver; give an older libcupti with --cupti, and "
+               "keep CUDA's stubs folder out of LD_LIBRARY_PATH.";
+    static char *text;
+    if (asprintf(&text, "CUPTI says %s; give a libcupti that knows this GPU with --cupti",
+                 libcupti_result_name(result)) < 0)
+        return "CUPTI failed";
+    return text;
+}
+
+/* Returns NULL, or what is wrong. */
+static const char *start_cupti(CUpti_SubscriberHandle *subscriber) {
+    CUptiResult result = cupti.Subscribe(subscriber, on_callback, NULL);
+    if (result != CUPTI_SUCCESS)
+        return explain(result);
+    cupti.GetVersion(&cupti.version);
+    const char *problem = "this libcupti is from before CUDA 11.2. Give a newer one with --cupti";
+    if (cupti.version >= CUPTI_OF_11_2) {
+        cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+        result = buffers_start();
+        if (result == CUPTI_SUCCESS)
+            result = cupti.ActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+        problem = result == CUPTI_SUCCESS ? NULL : explain(result);
+    }
+    if (problem)
+        cupti.Unsubscribe(*subscriber);
+    return problem;
+}
+
+static void enable_all(CUpti_SubscriberHandle subscriber) {
+    enable(CUPTI_ACTIVITY_KIND_MEMCPY, "copies");
+    enable(CUPTI_ACTIVITY_KIND_MEMCPY2, "copies between GPUs");
+    enable(CUPTI_ACTIVITY_KIND_MEMSET, "memsets");
+    enable(CUPTI_ACTIVITY_KIND_CONTEXT, "which stream is the default");
+    enable(CUPTI_ACTIVITY_KIND_OVERHEAD, "the profiler's overhead");
+    if (session_wants(CAPTURE_ALLOCATIONS))
+        enable(CUPTI_ACTIVITY_KIND_MEMORY2, "allocations");
+    if (session_wants(CAPTURE_WHOLE_GRAPHS))
+        enable(KIND_GRAPH_TRACE, "whole graphs");
+    calls_enable(subscriber);
+    const CUpti_CallbackDomain resource = CUPTI_CB_DOMAIN_RESOURCE;
+    cupti.EnableCallback(1, subscriber, resource, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
+    cupti.EnableCallback(1, subscriber, resource, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+    cupti.EnableCallback(1, subscriber, resource, CUPTI_CBID_RESOURCE_STREAM_CREATED);
+    cupti.EnableCallback(1, subscriber, (CUpti_CallbackDomain)DOMAIN_STATE, STATE_FATAL_ERROR);
+    cupti.EnableCallback(1, subscriber, (CUpti_CallbackDomain)DOMAIN_STATE, STATE_ERROR);
+}
+
+static void start_tracing(void) {
+    char *driver = libcuda_version();
+    session_put(&(struct spool_record){SPOOL_DRIVER, spool_now(), {driver}});
+    free(driver);
+    CUpti_SubscriberHandle subscriber = NULL;
+    const char *problem = libcupti_load();
+    if (problem || (problem = start_cupti(&subscriber))) {
+        session_note(true, "no GPU work was recorded: %s", problem);
+        return;
+    }
+    if (cupti.version >= CUPTI_OF_13_3)
+        session_note(false, "CUPTI %u is newer than any that this cuview was checked with",
+                     cupti.version);
+    devices_prepare();
+    enable_all(subscriber);
+    session_set_gpu_flush(flush);
+    (void)atexit(session_end_gpu);
+}
+
+/* The driver calls this inside the program's first cuInit. */
+EXPORTED int InitializeInjection(void);
+
+int InitializeInjection(void) {
+    int64_t start_ns = spool_now();
+    if (tracing.pid || !session_start())
+        return 1;
+    int saved_errno = errno;
+    tracing.pid = getpid();
+    tracing.init_tid = session_tid();
+    struct disguise saved;
+    disguise_begin(&saved, "cuview-cupti");
+    start_tracing();
+    disguise_end(&saved);
+    tracing.init_start_ns = spool_now();
+    session_put(&(struct spool_record){
+        SPOOL_OVERHEAD,
+        start_ns,
+        {"cuview: starting CUPTI"},
+        .call = {tracing.init_start_ns - start_ns, 0, tracing.init_tid},
+    });
+    errno = saved_errno;
+    return 1;
+}
+
+EXPORTED cupti_probe_fn cuview_probe_cupti;
+
+bool cuview_probe_cupti(bool start, const char **text) {
+    CUpti_SubscriberHandle subscriber = NULL;
+    const char *problem = libcupti_load();
+    if (!problem && start)
+        problem = start_cupti(&subscriber);
+    *text = problem ? problem : cupti.path;
+    return !problem;
+}

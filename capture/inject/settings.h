@@ -1,0 +1,38 @@
+/* How `cuview record` tells the injected library what to do, and what both read from a job's
+ * environment. */
+#ifndef CAPTURE_INJECT_SETTINGS_H
+#define CAPTURE_INJECT_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SETTING_SPOOL "CUVIEW_SPOOL" /* the folder's absolute path */
+#define SETTING_FLAGS "CUVIEW_CAPTURE"
+#define SETTING_RANGE "CUVIEW_CAPTURE_RANGE"
+#define SETTING_CUPTI "CUVIEW_CUPTI" /* a file or its folder; users may set this one too */
+
+enum capture_flag {
+    CAPTURE_ALL_CALLS = 1 << 0,
+    CAPTURE_ALLOCATIONS = 1 << 1,
+    CAPTURE_UNIFIED_MEMORY = 1 << 2,
+    CAPTURE_WHOLE_GRAPHS = 1 << 3,
+    CAPTURE_PROFILER_API = 1 << 4,
+    CAPTURE_CATCH_SIGNALS = 1 << 5,
+};
+
+/* The value of a variable that holds a number from 0 up, or INT64_MIN. */
+int64_t setting_number(const char *variable);
+
+/* Where the launcher put this process. Each is INT64_MIN where it is not known. */
+struct placement {
+    int64_t rank, ranks;
+};
+
+struct placement placement_from_environment(void);
+
+/* What the library exports for `cuview doctor`. It loads CUPTI, and with `start` also tries to
+ * trace, so call it in a process of its own. The text is CUPTI's path, or what went wrong. */
+#define PROBE_SYMBOL "cuview_probe_cupti"
+typedef bool cupti_probe_fn(bool start, const char **text);
+
+#endif

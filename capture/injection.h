@@ -1,0 +1,33 @@
+/* Gets the injected library into a program: where it is, and the variables that load it. */
+#ifndef CAPTURE_INJECTION_H
+#define CAPTURE_INJECTION_H
+
+#include "base/array.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define INJECTION_LIBRARY "libcuview-inject.so"
+
+struct injection_options {
+    int64_t flags;     /* enum capture_flag */
+    const char *range; /* the NVTX range to capture, or NULL */
+    const char *cupti; /* or NULL */
+};
+
+struct injection {
+    ARRAY(char *) variables; /* NAME=VALUE, followed by a NULL */
+    ARRAY(char *) warnings;  /* what will not be recorded, and why */
+};
+
+void injection_plan(struct injection *injection, const char *spool,
+                    const struct injection_options *options);
+void injection_free(struct injection *injection);
+
+/* The library's absolute path, found from where cuview itself is; or NULL. The caller frees it. */
+char *injection_library(void);
+/* The other tool that this variable would load, or NULL. */
+const char *injection_rival(const char *variable);
+bool injection_machine_has_driver(void);
+
+#endif

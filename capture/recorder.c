@@ -1,0 +1,265 @@
+#include "capture/recorder.h"
+
+#include "base/buffer.h"
+#include "base/units.h"
+#include "capture/child.h"
+#include "capture/converter.h"
+#include "capture/perf.h"
+#include "capture/polling.h"
+#include "config.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MILLISECOND INT64_C(1000000)
+#define TIMES_PERIOD (50 * MILLISECOND)
+#define HEARTBEAT_PERIOD (500 * MILLISECOND)
+#define PERF_MARGIN (2 * MILLISECOND)
+
+struct recorder {
+    const struct recorder_options *options;
+    struct child child;
+    struct spool_output *output;
+    struct tasks tasks;
+    struct perf *perf;
+    bool is_polling;
+    struct polling polling;
+    int64_t window_end_ns; /* after which threads need no watching */
+    /* On the monotonic clock. */
+    int64_t next_poll_ns, next_times_ns, next_heartbeat_ns;
+};
+
+static void put_text(const struct recorder *recorder, enum spool_kind kind, int64_t number,
+                     const char *text) {
+    spool_output_put(recorder->output,
+                     &(struct spool_record){kind, spool_now(), {text}, .number = number});
+}
+
+/* Quoted so that it can be pasted into a shell. */
+static char *command_line(char *const *arguments) {
+    struct buffer line = {0};
+    for (; *arguments; arguments++) {
+        bool is_plain = **arguments && !strpbrk(*arguments, " \t\n\"'\\$`!*?[]{}()<>|&;#~");
+        buffer_printf(&line, "%s%s", line.size ? " " : "", is_plain ? "" : "'");
+        for (const char *next = *arguments; *next; next++)
+            buffer_printf(&line, *next == '\'' ? "'\\%c'" : "%c", *next);
+        buffer_add_text(&line, is_plain ? "" : "'");
+    }
+    return buffer_take(&line);
+}
+
+static char *describe_options(const struct recorder_options *options) {
+    int64_t flags = options->injection.flags;
+    struct buffer text = {0};
+    buffer_add_text(&text, flags & CAPTURE_WHOLE_GRAPHS ? "whole graphs" : "graphs by node");
+    buffer_add_text(&text, options->sample_period_ns ? ", CPU samples" : "");
+    buffer_add_text(&text, flags & CAPTURE_ALL_CALLS ? ", all calls" : "");
+    buffer_add_text(&text, flags & CAPTURE_ALLOCATIONS ? ", memory use" : "");
+    buffer_add_text(&text, flags & CAPTURE_UNIFIED_MEMORY ? ", page faults" : "");
+    buffer_add_text(&text, flags & CAPTURE_PROFILER_API ? ", from cudaProfilerStart" : "");
+    if (options->injection.range)
+        buffer_printf(&text, ", inside %s", options->injection.range);
+    if (options->delay_ns != UNKNOWN)
+        buffer_printf(&text, ", after %s", units_duration(options->delay_ns).text);
+    if (options->duration_ns != UNKNOWN)
+        buffer_printf(&text, ", for %s", units_duration(options->duration_ns).text);
+    return buffer_take(&text);
+}
+
+static void fall_back_to_polling(struct recorder *recorder, int cause) {
+    char *reason = cause ? perf_explain(cause) : xstrdup("--cpu poll was given");
+    char *note =
+        xasprintf("thread states are approximate, as they were polled from /proc: %s", reason);
+    put_text(recorder, SPOOL_NOTE, false, note);
+    free(note);
+    if (recorder->options->sample_period_ns) {
+        note = xasprintf("no functions were sampled: %s", reason);
+        put_text(recorder, SPOOL_NOTE, true, note);
+        free(note);
+    }
+    free(reason);
+    recorder->is_polling = true;
+    polling_start(&recorder->polling, recorder->child.pid);
+}
+
+static void start_watching(struct recorder *recorder) {
+    const struct recorder_options *options = recorder->options;
+    if (options->cpu == CPU_NONE)
+        return;
+    if (options->cpu == CPU_AUTO)
+        recorder->perf =
+            perf_open(recorder->child.pid, options->sample_period_ns, options->placement.ranks);
+    if (!recorder->perf)
+        fall_back_to_polling(recorder, options->cpu == CPU_AUTO ? errno : 0);
+    else if (options->sample_period_ns && !HAVE_ELFUTILS)
+        put_text(recorder, SPOOL_NOTE, true,
+                 "samples name only libraries: this cuview was built without elfutils");
+    put_text(recorder, SPOOL_CPU_SOURCE, 0,
+             recorder->perf ? "perf context switches" : "/proc polling");
+}
+
+static void stop_watching(struct recorder *recorder) {
+    perf_close(recorder->perf);
+    recorder->perf = NULL;
+    recorder->is_polling = false;
+}
+
+static bool plan_windows(struct recorder *recorder, const char *spool, int64_t start_ns) {
+    const struct recorder_options *options = recorder->options;
+    bool is_timed = options->delay_ns != UNKNOWN || options->duration_ns != UNKNOWN;
+    recorder->window_end_ns = INT64_MAX;
+    if (!is_timed && !options->injection.range &&
+        !(options->injection.flags & CAPTURE_PROFILER_API))
+        return true;
+    char *path = xasprintf("%s/" SPOOL_WINDOWS_FILE, spool);
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    bool ok = fd >= 0 && close(fd) == 0;
+    if (is_timed) {
+        int64_t from_ns = start_ns + max_i64(options->delay_ns, 0);
+        ok = ok && spool_windows_append(path, from_ns);
+        if (options->duration_ns != UNKNOWN) {
+            recorder->window_end_ns = from_ns + options->duration_ns;
+            ok = ok && spool_windows_append(path, -recorder->window_end_ns);
+        }
+        ok = ok && spool_windows_append(path, SPOOL_LAST_EDGE);
+    }
+    free(path);
+    return ok;
+}
+
+/* The run starts when this returns. */
+static bool write_preamble(struct recorder *recorder, const struct injection *injection,
+                           const char *spool) {
+    char *identity = spool_identity(getpid());
+    put_text(recorder, SPOOL_RECORDER, getpid(), identity);
+    free(identity);
+    array_for_each (warning, &injection->warnings)
+        put_text(recorder, SPOOL_NOTE, true, *warning);
+    start_watching(recorder);
+    if (!spool_output_flush(recorder->output))
+        return false;
+    char *command = command_line(recorder->options->arguments);
+    char *options = describe_options(recorder->options);
+    struct spool_record run = {
+        SPOOL_RUN, spool_now(), {command, options}, .number = recorder->child.pid};
+    spool_output_put(recorder->output, &run);
+    free(command);
+    free(options);
+    return plan_windows(recorder, spool, run.time_ns);
+}
+
+/* Tells readers that the recorder lives, and that thread states are known up to `time_ns`. */
+static void put_heartbeat(const struct recorder *recorder, int64_t time_ns) {
+    /* Being preempted between the two clocks would look like a jump of one. */
+    int64_t offset_ns = 0;
+    for (int64_t doubt_ns = INT64_MAX; doubt_ns > MILLISECOND;) {
+        int64_t before_ns = monotonic_ns();
+        offset_ns = spool_now() - before_ns;
+        doubt_ns = monotonic_ns() - before_ns;
+    }
+    spool_output_put(recorder->output, &(struct spool_record){SPOOL_HEARTBEAT, time_ns,
+                                                              .number = time_ns - offset_ns});
+}
+
+/* Does what is due, and returns when more will be. */
+static int64_t step(struct recorder *recorder) {
+    int64_t now = monotonic_ns();
+    int64_t known_ns = spool_now() - PERF_MARGIN;
+    if (recorder->perf)
+        perf_step(recorder->perf, &recorder->tasks, known_ns);
+    if (recorder->is_polling && now >= recorder->next_poll_ns)
+        recorder->next_poll_ns = now + polling_step(&recorder->polling, &recorder->tasks);
+    if ((recorder->perf || recorder->is_polling) && now >= recorder->next_times_ns) {
+        int64_t cpu_start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        tasks_read_times(&recorder->tasks);
+        int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_start_ns;
+        recorder->next_times_ns = now + max_i64(TIMES_PERIOD, 200 * cost_ns);
+    }
+    if (now >= recorder->next_heartbeat_ns) {
+        put_heartbeat(recorder, known_ns);
+        spool_output_flush(recorder->output); /* what fails is counted, and reported at the end */
+        recorder->next_heartbeat_ns = now + HEARTBEAT_PERIOD;
+    }
+    if (known_ns - HEARTBEAT_PERIOD > recorder->window_end_ns)
+        stop_watching(recorder);
+    int64_t next_ns = recorder->next_heartbeat_ns;
+    if (recorder->perf || recorder->is_polling)
+        next_ns = min_i64(next_ns, recorder->next_times_ns);
+    return recorder->is_polling ? min_i64(next_ns, recorder->next_poll_ns) : next_ns;
+}
+
+static void follow_program(struct recorder *recorder) {
+    while (!recorder->child.has_ended) {
+        int64_t wait_ns = step(recorder) - monotonic_ns();
+        struct pollfd watched[] = {
+            {recorder->child.signal_fd, POLLIN, 0},
+            {recorder->perf ? perf_fd(recorder->perf) : -1, POLLIN, 0},
+        };
+        poll(watched, COUNT_OF(watched), (int)max_i64(wait_ns / MILLISECOND + 1, 0));
+        child_attend(&recorder->child);
+    }
+}
+
+static void write_ending(struct recorder *recorder) {
+    int64_t end_ns = spool_now();
+    if (recorder->perf)
+        perf_step(recorder->perf, &recorder->tasks, end_ns);
+    if (recorder->is_polling)
+        polling_step(&recorder->polling, &recorder->tasks);
+    put_heartbeat(recorder, end_ns);
+    int status = recorder->child.wait_status;
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    spool_output_put(
+        recorder->output,
+        &(struct spool_record){SPOOL_EXIT, end_ns,
+                               .exit = {signal ? 128 + signal : WEXITSTATUS(status), signal}});
+    spool_output_put(recorder->output, &(struct spool_record){SPOOL_END, end_ns});
+    spool_output_flush(recorder->output);
+}
+
+static bool start_program(struct recorder *recorder, const struct target *target,
+                          struct recorder_outcome *outcome, struct error *error) {
+    const struct recorder_options *options = recorder->options;
+    struct injection injection;
+    injection_plan(&injection, target->spool, &options->injection);
+    bool ok = child_prepare(&recorder->child, options->arguments, injection.variables.items, error);
+    if (ok) {
+        char *path = xasprintf("%s/" SPOOL_RECORDER_FILE, target->spool);
+        recorder->output = recorder->tasks.output = spool_output_create(path);
+        ok = (recorder->output && write_preamble(recorder, &injection, target->spool)) ||
+             fail(error, "%s: %s", target->path, strerror(errno));
+        free(path);
+    }
+    injection_free(&injection);
+    outcome->start_error = ok ? child_release(&recorder->child) : 0;
+    if (outcome->start_error)
+        return fail(error, "%s: %s", options->arguments[0],
+                    outcome->start_error == ENOENT && !strchr(options->arguments[0], '/')
+                        ? "no such program on PATH; for one in this folder, put ./ before it"
+                        : strerror(outcome->start_error));
+    return ok;
+}
+
+bool recorder_run(const struct recorder_options *options, const struct target *target,
+                  struct spool *spool, struct recorder_outcome *outcome, struct error *error) {
+    struct recorder recorder = {.options = options};
+    bool started = start_program(&recorder, target, outcome, error);
+    if (started) {
+        if (options->replace)
+            target_remove_earlier(target, options->placement);
+        struct converter *converter = converter_start(spool);
+        follow_program(&recorder);
+        write_ending(&recorder);
+        converter_stop(converter);
+        outcome->wait_status = recorder.child.wait_status;
+    }
+    stop_watching(&recorder);
+    polling_free(&recorder.polling);
+    tasks_free(&recorder.tasks);
+    spool_output_free(recorder.output);
+    child_free(&recorder.child);
+    return started;
+}

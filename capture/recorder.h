@@ -1,0 +1,35 @@
+/* Runs a program and fills a spool, which it converts into a writer meanwhile. */
+#ifndef CAPTURE_RECORDER_H
+#define CAPTURE_RECORDER_H
+
+#include "capture/injection.h"
+#include "capture/target.h"
+#include "importers/spool.h"
+
+enum cpu_method {
+    CPU_AUTO, /* perf events, else polling */
+    CPU_POLL,
+    CPU_NONE,
+};
+
+struct recorder_options {
+    char *const *arguments; /* the program, its arguments and a NULL */
+    bool replace;
+    enum cpu_method cpu;
+    int64_t sample_period_ns;      /* 0 for no samples */
+    int64_t delay_ns, duration_ns; /* UNKNOWN where not given */
+    struct injection_options injection;
+    struct placement placement;
+};
+
+struct recorder_outcome {
+    int start_error; /* the errno with which the program could not be started, or 0 */
+    int wait_status;
+};
+
+/* Returns when the program has ended. False if it never started. `spool` has then been read as far
+ * as time allowed: read the rest, and finish it. */
+bool recorder_run(const struct recorder_options *options, const struct target *target,
+                  struct spool *spool, struct recorder_outcome *outcome, struct error *error);
+
+#endif

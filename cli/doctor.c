@@ -1,0 +1,48 @@
+#include "cli/command.h"
+
+#include "capture/checkup.h"
+#include "config.h"
+
+#include <stdio.h>
+
+static void check_feature(struct checkup *checkup, const char *topic, bool is_built,
+                          const char *ability, const char *library) {
+    if (is_built)
+        checkup_add(checkup, topic, true, "%s", ability);
+    else
+        checkup_add(checkup, topic, false, "not built in; build cuview again with %s", library);
+}
+
+static void check_display(struct checkup *checkup, enum charset charset) {
+    if (charset == CHARSET_UTF8)
+        checkup_add(checkup, "Locale", true, "UTF-8, so bars are drawn to an eighth of a cell");
+    else
+        checkup_add(checkup, "Locale", false,
+                    "not UTF-8, so the timeline is drawn in ASCII; export LANG=C.UTF-8");
+}
+
+static int run_doctor(const struct invocation *call) {
+    struct checkup checkup = {0};
+    checkup_recording(&checkup);
+    check_display(&checkup, call->charset);
+    check_feature(&checkup, "JSON", HAVE_YAJL, "PyTorch and Chrome traces open", "yajl");
+    check_feature(&checkup, "zstd", HAVE_ZSTD, "compressed traces open", "libzstd");
+    check_feature(&checkup, "Long names", HAVE_LIBIBERTY,
+                  "kernel names beyond 1,024 bytes are demangled", "libiberty");
+    command_end_progress(call);
+    array_for_each (check, &checkup.checks) {
+        char *text = text_safe(check->text, call->charset);
+        printf("%-3s %-11s %s\n", check->is_fine ? "ok" : "NO", check->topic, text);
+        free(text);
+    }
+    checkup_free(&checkup);
+    return EXIT_DONE;
+}
+
+const struct command doctor_command = {
+    .name = "doctor",
+    .operands = "",
+    .summary = "Say what this machine can record and display, and how to mend the rest",
+    .details = "Run it where you will record, as in: srun --gpus 1 cuview doctor",
+    .run = run_doctor,
+};

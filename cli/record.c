@@ -1,0 +1,227 @@
+#include "cli/command.h"
+
+#include "base/file.h"
+#include "base/units.h"
+#include "capture/child.h"
+#include "capture/recorder.h"
+#include "cli/run.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_SAMPLE_HZ = 997, /* a prime, so that samples do not keep step with the program */
+    MAX_SAMPLE_HZ = 20000,
+    STRAGGLER_PATIENCE_MS = 2000,
+    STRAGGLER_PAUSE_MS = 20,
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+static const struct option_spec record_options[] = {
+    {"output", 'o', "FILE", NULL, "Where to write; %r rank, %h host, %p pid, %j job"},
+    {"force", 'f', NULL, NULL, "Replace an earlier recording of that name"},
+    {"sample", 0, NULL, NULL, "Sample which function each thread is in"},
+    {"sample-rate", 0, "HZ", NULL, "Sample this often, rather than 997 times a second"},
+    {"allocations", 0, NULL, NULL, "Record how much GPU and pinned memory is in use"},
+    {"unified-memory", 0, NULL, NULL, "Record migrations and page faults of managed memory"},
+    {"all-calls", 0, NULL, NULL, "Record trivial CUDA calls too, such as cudaGetDevice"},
+    {"whole-graphs", 0, NULL, NULL, "Record a graph launch as one event, which costs less"},
+    {"delay", 0, "TIME", NULL, "Record nothing of the first TIME, as in 30s"},
+    {"duration", 0, "TIME", NULL, "Record only this long; the program runs on"},
+    {"profiler-api", 0, NULL, NULL, "Record only from cudaProfilerStart to cudaProfilerStop"},
+    {"nvtx-range", 0, "NAME", NULL, "Record only inside NVTX ranges of this name"},
+    {"catch-signals", 0, NULL, NULL, "Keep the last records of a process that a signal ends"},
+    {"cpu", 0, "HOW", "auto|poll|none", "How to follow threads; auto tries perf events first"},
+    {"cupti", 0, "PATH", NULL, "The libcupti to use, or its folder"},
+    {"quiet", 'q', NULL, NULL, "Print only warnings and errors"},
+    {0},
+};
+
+static int64_t capture_flags(const struct invocation *call) {
+    return (option_given(call, "all-calls") ? CAPTURE_ALL_CALLS : 0) |
+           (option_given(call, "allocations") ? CAPTURE_ALLOCATIONS : 0) |
+           (option_given(call, "unified-memory") ? CAPTURE_UNIFIED_MEMORY : 0) |
+           (option_given(call, "whole-graphs") ? CAPTURE_WHOLE_GRAPHS : 0) |
+           (option_given(call, "profiler-api") ? CAPTURE_PROFILER_API : 0) |
+           (option_given(call, "catch-signals") ? CAPTURE_CATCH_SIGNALS : 0);
+}
+
+static bool read_time(const struct invocation *call, const char *name, int64_t least_ns,
+                      int64_t *ns, struct error *error) {
+    const char *text = option_value(call, name);
+    *ns = UNKNOWN;
+    return !text ||
+           (units_parse_duration(text, ns) && *ns >= least_ns && *ns < TRACE_MAX_TIME / 4) ||
+           fail(error, "--%s takes a time such as 30s or 500ms, not '%s'", name, text);
+}
+
+static bool read_sample_period(const struct invocation *call, int64_t *period_ns,
+                               struct error *error) {
+    const char *text = option_value(call, "sample-rate");
+    char *end = NULL;
+    long rate = text ? strtol(text, &end, 10) : DEFAULT_SAMPLE_HZ;
+    if (text && (*end || rate < 1 || rate > MAX_SAMPLE_HZ))
+        return fail(error, "--sample-rate takes a number from 1 to %d", MAX_SAMPLE_HZ);
+    *period_ns = text || option_given(call, "sample") ? 1000000000 / rate : 0;
+    return true;
+}
+
+static bool read_options(const struct invocation *call, struct recorder_options *options,
+                         struct error *error) {
+    const char *cpu = option_value(call, "cpu");
+    *options = (struct recorder_options){
+        .arguments = call->operands.items,
+        .replace = option_given(call, "force"),
+        .cpu = text_equal(cpu, "poll") ? CPU_POLL : CPU_AUTO,
+        .injection = {capture_flags(call), option_value(call, "nvtx-range"),
+                      option_value(call, "cupti")},
+        .placement = placement_from_environment(),
+    };
+    if (text_equal(cpu, "none"))
+        options->cpu = CPU_NONE;
+    if (!read_time(call, "delay", 0, &options->delay_ns, error) ||
+        !read_time(call, "duration", 1, &options->duration_ns, error) ||
+        !read_sample_period(call, &options->sample_period_ns, error))
+        return false;
+    if (options->sample_period_ns && options->cpu != CPU_AUTO)
+        return fail(error, "samples need perf events, so they do not go with --cpu %s", cpu);
+    bool is_timed = options->delay_ns != UNKNOWN || options->duration_ns != UNKNOWN;
+    if (is_timed && (options->injection.range || option_given(call, "profiler-api")))
+        return fail(error, "--delay and --duration do not go with --nvtx-range or --profiler-api");
+    if (options->injection.cupti && access(options->injection.cupti, R_OK) != 0)
+        return fail(error, "--cupti %s: %s", options->injection.cupti, strerror(errno));
+    return true;
+}
+
+PRINTF_LIKE(2, 3) static void say(const struct invocation *call, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    char *safe = text_safe(text, call->charset);
+    (void)fprintf(stderr, "cuview: %s\n", safe);
+    free(safe);
+    free(text);
+}
+
+static int64_t count_events(const struct trace *trace, enum lane_kind kind) {
+    int64_t count = 0;
+    for (uint32_t id = 1; id <= trace_counts(trace)->lanes; id++)
+        count += trace_lane(trace, id)->kind == kind ? trace_lane(trace, id)->event_count : 0;
+    return count;
+}
+
+static void report(const struct invocation *call, const struct target *target,
+                   const struct trace *trace) {
+    for (uint32_t id = 1; id <= trace_counts(trace)->notes; id++)
+        if (trace_note(trace, id)->level == NOTE_WARNING)
+            say(call, "warning: %s", trace_note(trace, id)->text);
+    if (option_given(call, "quiet"))
+        return;
+    int64_t operations = count_events(trace, LANE_STREAM);
+    if (operations == 0 && !injection_machine_has_driver())
+        say(call, "this machine has no NVIDIA driver; for GPU work, record on a GPU node");
+    const struct run_info *run = trace_run(trace);
+    say(call, "wrote %s (%s%s, %s GPU operations, %s events); open %s with: cuview %s",
+        target->path, run->state == RUN_CUT_SHORT ? "cut short, " : "",
+        units_duration(run->wall_ns).text, units_count(operations).text,
+        units_count(trace_counts(trace)->events).text, target->is_job ? "all ranks" : "it",
+        target->run);
+}
+
+static bool show_progress(void *context, const char *stage, int64_t done, int64_t total) {
+    const struct progress *shown = context;
+    return !child_interrupted() && (!shown || shown->update(shown->context, stage, done, total));
+}
+
+/* Children may outlive the program by a moment. A daemon must not hold the job up. */
+static bool read_the_rest(struct spool *spool, const struct progress *progress,
+                          struct error *error) {
+    for (int waited_ms = 0;; waited_ms += STRAGGLER_PAUSE_MS) {
+        if (!spool_read(spool, progress, error))
+            return false;
+        if (waited_ms >= STRAGGLER_PATIENCE_MS || !spool_expects_more(spool))
+            return spool_read(spool, progress, error);
+        usleep(STRAGGLER_PAUSE_MS * 1000);
+    }
+}
+
+static void save(const struct invocation *call, const struct recorder_options *options,
+                 const struct target *target, struct spool *spool, struct writer *writer) {
+    struct error error = {0};
+    struct progress shown = call->progress ? *call->progress : (struct progress){0};
+    struct progress progress = {show_progress, shown.update ? &shown : NULL};
+    bool saved = read_the_rest(spool, &progress, &error) && spool_finish(spool, &error) &&
+                 run_save(writer, target->path, options->replace, &progress, &error);
+    command_end_progress(call);
+    if (saved) {
+        spool_remove(target->spool);
+        /* One rank speaks for the job. What the others have to say is in their files. */
+        bool speaks = !target->is_job || options->placement.rank == 0;
+        struct trace *trace = speaks ? trace_open(target->path, &error) : NULL;
+        if (trace) {
+            report(call, target, trace);
+            trace_close(trace);
+        }
+    } else if (access(target->spool, F_OK) == 0) {
+        say(call, "%s; what was recorded is kept in %s.spool, and opens with: cuview %s",
+            error.message, target->path, target->run);
+    } else {
+        say(call, "%s.spool was removed while the program ran, so nothing is saved", target->path);
+    }
+    error_clear(&error);
+}
+
+static int run_record(const struct invocation *call) {
+    struct error error = {0};
+    struct recorder_options options;
+    if (!read_options(call, &options, &error)) {
+        int status = command_misused(call, "%s", error.message);
+        error_clear(&error);
+        return status;
+    }
+    struct target target;
+    if (!target_claim(&target, option_value(call, "output"), options.arguments[0], options.replace,
+                      options.placement, &error)) {
+        target_free(&target);
+        return command_failed(call, &error);
+    }
+    /* Not TMPDIR, which on a compute node is often memory that counts against the job. */
+    char *scratch = path_folder(target.spool);
+    struct writer *writer = writer_new(&(struct writer_options){.scratch_folder = scratch});
+    struct spool *spool = spool_new(target.spool, writer, scratch);
+    struct recorder_outcome outcome = {0};
+    bool started = recorder_run(&options, &target, spool, &outcome, &error);
+    if (started)
+        save(call, &options, &target, spool, writer);
+    else
+        spool_remove(target.spool);
+    spool_free(spool);
+    writer_free(writer);
+    free(scratch);
+    target_free(&target);
+    if (started)
+        return child_mimic(outcome.wait_status);
+    int status = command_failed(call, &error);
+    if (outcome.start_error)
+        return outcome.start_error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    return status;
+}
+
+const struct command record_command = {
+    .name = "record",
+    .operands = "[--] PROGRAM [ARGUMENT...]",
+    .summary = "Run a program and record its GPU work, CUDA calls, ranges and threads",
+    .details = "The program needs no changes, and record exits as it does. While it runs, and "
+               "after a kill, the recording opens under the same name.\n\n"
+               "Under srun or mpirun, put cuview after the launcher. Each rank writes its own "
+               "file: without %r in the name, FILE becomes a folder of them.",
+    .options = {record_options},
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .runs_a_program = true,
+    .run = run_record,
+};

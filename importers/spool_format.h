@@ -1,0 +1,282 @@
+/* The spool: what a recording leaves in `run.db.spool/` while the program runs. This header is all
+ * that the injected library shares with the rest of cuview.
+ *
+ * The folder holds the file "recorder", a file "process-*" for each process that loaded the
+ * injected library, and "windows" where only part of the run is wanted. Each of the first two
+ * kinds is a series of chunks, only ever appended to: a header, then packed records. A file cut at
+ * any byte is therefore good up to its last whole chunk.
+ *
+ * A record is its kind, a mask of the values that differ from those of the chunk's previous record
+ * of that kind, and the differences, all as varints. Its values are its time, the ids of its two
+ * texts, and its fields. All times are CLOCK_REALTIME nanoseconds, as CUPTI's are. */
+#ifndef IMPORTERS_SPOOL_FORMAT_H
+#define IMPORTERS_SPOOL_FORMAT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define SPOOL_SUFFIX ".spool"
+#define SPOOL_RECORDER_FILE "recorder"
+#define SPOOL_PROCESS_PREFIX "process-"
+#define SPOOL_WINDOWS_FILE "windows"
+#define SPOOL_UNKNOWN INT64_MIN
+#define SPOOL_MAGIC UINT32_C(0x70537643)
+
+enum {
+    SPOOL_VERSION = 1,
+    SPOOL_MAX_TEXT = 1 << 20, /* longer texts are cut */
+    SPOOL_MAX_CHUNK = 3 << 20,
+    SPOOL_MAX_FIELDS = 20,
+    SPOOL_HEAD_VALUES = 3, /* the time and the two texts */
+};
+
+struct spool_chunk_header {
+    uint32_t magic;
+    uint32_t size; /* of the records that follow */
+    uint64_t checksum;
+};
+
+/* Each comment gives the member of `struct spool_record` that the kind uses, then its texts. */
+enum spool_kind {
+    SPOOL_TEXT,   /* not a record: a length and bytes, which get the next id */
+    SPOOL_FORGET, /* not a record: text ids start again from 1 */
+
+    SPOOL_SOURCE,    /* source; host, process name. The first record of a file */
+    SPOOL_END,       /* number: enum spool_ending. Nothing more will be written */
+    SPOOL_NOTE,      /* number: 1 for a warning; text */
+    SPOOL_LOST,      /* lost */
+    SPOOL_HEARTBEAT, /* number: CLOCK_MONOTONIC */
+
+    SPOOL_RUN,        /* number: the program's pid; command, options */
+    SPOOL_RECORDER,   /* number: the recorder's pid; its identity (see spool_identity) */
+    SPOOL_CPU_SOURCE, /* text */
+    SPOOL_EXIT,       /* exit */
+
+    SPOOL_THREAD_START, /* thread, with the tid of its creator; name */
+    SPOOL_THREAD_NAME,  /* thread, with enum spool_naming; name */
+    SPOOL_THREAD_STATE, /* state. It holds until the thread's next */
+    SPOOL_THREAD_TIME,  /* times, since the thread's last such record */
+    SPOOL_THREAD_END,   /* thread */
+    SPOOL_SAMPLE,       /* thread, with nanoseconds of CPU time; function, module */
+
+    SPOOL_PUSH,  /* range; name, and the NVTX domain or OpenACC location */
+    SPOOL_POP,   /* range; none, the NVTX domain */
+    SPOOL_START, /* range; name, domain */
+    SPOOL_STOP,  /* range */
+    SPOOL_MARK,  /* range; name, domain */
+
+    SPOOL_DRIVER,      /* version */
+    SPOOL_DEVICE,      /* device; name, UUID */
+    SPOOL_STREAM,      /* stream */
+    SPOOL_STREAM_NAME, /* number: its handle; name */
+    SPOOL_CALL,        /* call; name */
+    SPOOL_OPEN_CALL,   /* call; name. It has lasted this long so far */
+    SPOOL_OVERHEAD,    /* call; name */
+    SPOOL_KERNEL,      /* kernel; mangled name */
+    SPOOL_COPY,        /* copy */
+    SPOOL_MEMSET,      /* copy */
+    SPOOL_GRAPH,       /* work */
+    SPOOL_PAGE_FAULT,  /* work; name */
+    SPOOL_CUDA_EVENT,  /* cuda_event */
+    SPOOL_ALLOCATION,  /* allocation */
+    SPOOL_KIND_COUNT
+};
+
+enum spool_ending {
+    ENDING_EXIT,
+    ENDING_NO_HANDLERS,
+    ENDING_SIGNAL
+};
+enum spool_loss {
+    LOSS_QUEUE,
+    LOSS_DISK,
+    LOSS_CUPTI,
+    LOSS_UNFINISHED,
+    LOSS_CPU,
+    LOSS_COUNT
+};
+enum spool_naming {
+    NAMING_KERNEL,
+    NAMING_EXEC,
+    NAMING_NVTX
+};
+enum spool_state {
+    THREAD_RUNNING,
+    THREAD_PREEMPTED,
+    THREAD_SLEEPING,
+    THREAD_OFF_CPU
+};
+enum spool_range_style {
+    SPOOL_NVTX,
+    SPOOL_ACC_COMPUTE,
+    SPOOL_ACC_DATA,
+    SPOOL_ACC_UPLOAD,
+    SPOOL_ACC_DOWNLOAD,
+    SPOOL_ACC_LAUNCH,
+    SPOOL_ACC_WAIT,
+    SPOOL_ACC_OTHER,
+};
+
+/* `value` is a graph node id, bytes, a graph id or a count of faults. */
+struct spool_work {
+    int64_t duration_ns, correlation, value, stream, device, context;
+};
+
+/* A stream is known by its CUstream handle, or by its ids where that is 0. */
+struct spool_stream {
+    int64_t handle, id, device, context, is_default;
+};
+
+struct spool_record {
+    enum spool_kind kind;
+    int64_t time_ns;
+    const char *text[2]; /* either may be NULL */
+    union {
+        int64_t fields[SPOOL_MAX_FIELDS];
+        int64_t number;
+        struct {
+            int64_t version, pid, rank;
+        } source;
+        struct {
+            int64_t records, cause; /* enum spool_loss */
+        } lost;
+        struct {
+            int64_t status, signal;
+        } exit;
+        struct {
+            int64_t pid, tid, value;
+        } thread;
+        struct {
+            int64_t pid, tid, state, cpu;
+        } state;
+        struct {
+            int64_t pid, tid, user_ns, system_ns;
+        } times;
+        struct {
+            int64_t tid, key, style, bytes; /* `key` is the nesting level, or the range's id */
+        } range;
+        struct {
+            int64_t duration_ns, correlation, tid, is_driver, result;
+        } call;
+        struct spool_work work;
+        struct {
+            struct spool_work work;
+            int64_t grid[3], block[3], registers, static_shared, dynamic_shared, shared_executed;
+            int64_t shared_opt_in, local_bytes;
+            int64_t cluster; /* x, y and z in 16 bits each; 0 for none */
+        } kernel;
+        struct {
+            struct spool_work work;
+            int64_t direction, source, destination; /* enum copy_kind, enum memory_kind */
+        } copy;
+        struct spool_stream stream;
+        struct {
+            int64_t correlation, event, is_wait;
+            struct spool_stream stream;
+        } cuda_event;
+        struct {
+            int64_t bytes, memory, device; /* bytes are negative when freed */
+        } allocation;
+        struct {
+            int64_t ordinal, major, minor, multiprocessors, warp_size, threads_per_block;
+            int64_t threads_per_sm, blocks_per_sm, registers_per_block, registers_per_sm;
+            int64_t shared_per_block, shared_opt_in, shared_per_sm, shared_reserved;
+            int64_t clock_khz, memory_clock_khz, memory_bus_bits, memory_bytes;
+        } device;
+    };
+};
+
+#define SPOOL_FIELDS_OF(member) (sizeof(((struct spool_record *)0)->member) / sizeof(int64_t))
+
+static inline size_t spool_field_count(enum spool_kind kind) {
+    static const unsigned char counts[SPOOL_KIND_COUNT] = {
+        [SPOOL_SOURCE] = SPOOL_FIELDS_OF(source),
+        [SPOOL_END] = 1,
+        [SPOOL_NOTE] = 1,
+        [SPOOL_LOST] = SPOOL_FIELDS_OF(lost),
+        [SPOOL_HEARTBEAT] = 1,
+        [SPOOL_RUN] = 1,
+        [SPOOL_RECORDER] = 1,
+        [SPOOL_EXIT] = SPOOL_FIELDS_OF(exit),
+        [SPOOL_THREAD_START] = SPOOL_FIELDS_OF(thread),
+        [SPOOL_THREAD_NAME] = SPOOL_FIELDS_OF(thread),
+        [SPOOL_THREAD_STATE] = SPOOL_FIELDS_OF(state),
+        [SPOOL_THREAD_TIME] = SPOOL_FIELDS_OF(times),
+        [SPOOL_THREAD_END] = SPOOL_FIELDS_OF(thread),
+        [SPOOL_SAMPLE] = SPOOL_FIELDS_OF(thread),
+        [SPOOL_PUSH] = SPOOL_FIELDS_OF(range),
+        [SPOOL_POP] = SPOOL_FIELDS_OF(range),
+        [SPOOL_START] = SPOOL_FIELDS_OF(range),
+        [SPOOL_STOP] = SPOOL_FIELDS_OF(range),
+        [SPOOL_MARK] = SPOOL_FIELDS_OF(range),
+        [SPOOL_DEVICE] = SPOOL_FIELDS_OF(device),
+        [SPOOL_STREAM] = SPOOL_FIELDS_OF(stream),
+        [SPOOL_STREAM_NAME] = 1,
+        [SPOOL_CALL] = SPOOL_FIELDS_OF(call),
+        [SPOOL_OPEN_CALL] = SPOOL_FIELDS_OF(call),
+        [SPOOL_OVERHEAD] = SPOOL_FIELDS_OF(call),
+        [SPOOL_KERNEL] = SPOOL_FIELDS_OF(kernel),
+        [SPOOL_COPY] = SPOOL_FIELDS_OF(copy),
+        [SPOOL_MEMSET] = SPOOL_FIELDS_OF(copy),
+        [SPOOL_GRAPH] = SPOOL_FIELDS_OF(work),
+        [SPOOL_PAGE_FAULT] = SPOOL_FIELDS_OF(work),
+        [SPOOL_CUDA_EVENT] = SPOOL_FIELDS_OF(cuda_event),
+        [SPOOL_ALLOCATION] = SPOOL_FIELDS_OF(allocation),
+    };
+    return counts[kind];
+}
+
+/* The previous record of each kind. Both ends zero it at the start of a chunk. */
+struct spool_history {
+    uint64_t values[SPOOL_KIND_COUNT][SPOOL_HEAD_VALUES + SPOOL_MAX_FIELDS];
+};
+
+static inline uint64_t spool_checksum(const void *bytes, size_t size) {
+    const unsigned char *next = bytes;
+    uint64_t sum = size;
+    for (; size > 0; next += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        if (size >= sizeof word) {
+            memcpy(&word, next, sizeof word);
+            size -= sizeof word;
+        } else {
+            memcpy(&word, next, size);
+            size = 0;
+        }
+        sum = (sum ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+        sum ^= sum >> 29;
+    }
+    return sum;
+}
+
+/* The windows file is a series of 64-bit edges: a time where a window opens, minus the time where
+ * one closes, and SPOOL_LAST_EDGE once no more will open. Any process may append one. A window
+ * lasts while more have opened than closed. */
+enum {
+    SPOOL_LAST_EDGE = 0
+};
+
+struct spool_window {
+    int64_t from_ns, to_ns; /* `to_ns` is INT64_MAX while it is open */
+};
+
+struct spool_windows {
+    bool wanted; /* false: the whole run counts */
+    bool no_more;
+    struct spool_window *items; /* in order, and apart */
+    size_t count, capacity;
+    int64_t depth;
+    int64_t bytes_read;
+};
+
+/* Reads any new edges from the file at `path`. Free `items` when done. */
+void spool_windows_update(struct spool_windows *windows, const char *path);
+bool spool_windows_append(const char *path, int64_t edge);
+/* The index of the first window that ends at or after the time; `count` if there is none. */
+size_t spool_windows_find(const struct spool_windows *windows, int64_t time_ns);
+bool spool_windows_hold(const struct spool_windows *windows, int64_t time_ns);
+bool spool_windows_are_past(const struct spool_windows *windows, int64_t time_ns);
+
+#endif
