@@ -1,4 +1,5 @@
 unit_tests += [
+  'trace/file',
   'trace/scan',
   'trace/writer',
   'trace/zoom',
