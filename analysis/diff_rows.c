@@ -205,17 +205,11 @@ static void note_shapes(struct buffer *note, const struct row *a, const struct r
                       shapes->matched, shapes->slower, shapes->faster);
 }
 
-static const char *host_memory(const struct row *row) {
-    const struct variant *main = &row->variants.items[0];
-    if (main->source_memory == MEMORY_PAGEABLE || main->dest_memory == MEMORY_PAGEABLE)
-        return "pageable";
-    return main->source_memory == MEMORY_PINNED || main->dest_memory == MEMORY_PINNED ? "pinned"
-                                                                                      : NULL;
-}
-
 static void note_copies(struct buffer *note, const struct row *a, const struct row *b) {
-    if (host_memory(a) && host_memory(b) && !text_equal(host_memory(a), host_memory(b)))
-        buffer_printf(next_remark(note), "%s became %s", host_memory(a), host_memory(b));
+    const char *before = variant_host_memory(&a->variants.items[0]);
+    const char *after = variant_host_memory(&b->variants.items[0]);
+    if (before && after && !text_equal(before, after))
+        buffer_printf(next_remark(note), "%s became %s", before, after);
     if (a->bytes.count && b->bytes.count &&
         fabs(b->bytes.median - a->bytes.median) > a->bytes.median / 50)
         buffer_printf(next_remark(note), "size %s became %s",

@@ -168,6 +168,18 @@ struct profile *profile_get(struct trace *trace, const struct scope *scope,
     return profile;
 }
 
+const char *variant_host_memory(const struct variant *variant) {
+    static const struct {
+        enum memory_kind kind;
+        const char *name;
+    } kinds[] = {
+        {MEMORY_PAGEABLE, "pageable"}, {MEMORY_MANAGED, "managed"}, {MEMORY_PINNED, "pinned"}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (variant->source_memory == kinds[i].kind || variant->dest_memory == kinds[i].kind)
+            return kinds[i].name;
+    return NULL;
+}
+
 const char *row_title(const struct row *row) {
     return row->kind == EVENT_RANGE && row->variants.count == 1 ? row->variants.items[0].name
                                                                 : row->name;

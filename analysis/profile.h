@@ -155,6 +155,8 @@ void profile_free(struct profile *profile);
 
 /* A copy of `text` that lives as long as the profile. NULL stays NULL. */
 const char *profile_text(struct profile *profile, const char *text);
+/* Of a copy: "pageable", "pinned" or "managed"; NULL if it has no such side, or does not say. */
+const char *variant_host_memory(const struct variant *variant);
 /* A row's name, but a family of one range goes by that range's own. */
 NEVER_NULL const char *row_title(const struct row *row);
 /* The row with this name_key, or NULL. It searches them all. */

@@ -3,9 +3,46 @@
 #define CLI_REPORTS_H
 
 #include "cli/command.h"
+#include "report/stats.h"
 
 /* `summary` of one operand or `diff` of two, as text, with no options but --ncu if the command has
  * it. Returns the exit status. */
 int reports_print_default(const struct invocation *call);
+
+extern const struct option_spec format_options[]; /* --format */
+extern const struct option_spec scope_options[];  /* --filter, --range, --within */
+extern const struct option_spec top_options[];    /* --top */
+extern const struct option_spec ncu_options[];    /* --ncu */
+
+/* Standard output, in the chosen format. */
+struct page reports_page(const struct invocation *call);
+/* The progress to report while printing to it: none is drawn where it would mix with the output. */
+const struct progress *reports_quiet_progress(const struct invocation *call,
+                                              struct progress *quiet);
+
+struct report_options {
+    struct scope scope;
+    size_t top;
+};
+
+/* False after it has printed why the usage is wrong. */
+bool reports_read_options(const struct invocation *call, struct report_options *options);
+
+/* One RUN, opened for a report. */
+struct opened_run {
+    struct trace *trace;
+    struct profile *profile;
+    struct names *names;
+    struct measurements *ncu;
+    struct stats_input input;
+};
+
+/* Opens the first operand and any --ncu file, with no profile yet. Close it even if this fails. */
+bool reports_open(const struct invocation *call, struct opened_run *run, struct error *error);
+void reports_close(struct opened_run *run);
+/* Its errors name the path. It refuses a range that lies outside the run. */
+struct profile *reports_profile(const struct invocation *call, const char *path,
+                                struct trace *trace, const struct scope *scope,
+                                enum profile_detail detail, struct error *error);
 
 #endif

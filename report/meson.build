@@ -1,4 +1,16 @@
 sources += files(
+  'comparison.c',
+  'comparison_data.c',
   'export.c',
   'export_output.c',
+  'json.c',
+  'page.c',
+  'stats.c',
+  'stats_launches.c',
+  'stats_sums.c',
+  'stats_traces.c',
+  'summary.c',
+  'table.c',
+  'tables.c',
+  'tables_diff.c',
 )

@@ -71,7 +71,13 @@ void table_put_integer(struct table *table, int64_t value);
 void table_put_real(struct table *table, double value);
 void table_put_text(struct table *table, const char *text);
 void table_put_name(struct table *table, const char *text, const char *brief);
+void table_put_owned(struct table *table, char *text); /* and frees it */
+/* Says what people see in place of the cell just put, and frees that. */
+void table_show_as(struct table *table, char *brief);
+/* A copy that lives until the table is cleared. NULL stays NULL. */
+const char *table_keep(struct table *table, const char *text);
 
+double cell_number(const struct cell *cell); /* of a CELL_INTEGER or a CELL_REAL */
 NEVER_NULL const struct cell *table_cell(const struct table *table, size_t row, size_t column);
 /* Stable. A COLUMN_DELTA sorts by size, whatever its sign. Empty cells come last. */
 void table_sort(struct table *table, size_t column, bool descending);

@@ -41,7 +41,17 @@ NEVER_NULL struct table *table_of_diff_parts(const struct diff *diff, size_t cau
 NEVER_NULL struct table *table_of_diff_rows(const struct diff *diff, struct names *names,
                                             uint32_t kinds, size_t limit);
 
-/* "+5.1% ±0.2 slower", "same", "unsure". The caller frees it. */
+/* Each adds a row to the table that its name suggests. `item` is the row's tag. */
+void table_add_diff_time(struct table *table, const void *item, const char *label,
+                         const struct diff_time *time);
+void table_add_diff_row(struct table *table, const struct diff_row *row, struct names *names);
+
+const char *kinds_heading(uint32_t kinds); /* "Kernel" */
+/* "writer (1291)", "rank 2: solver". The caller frees it. */
+NEVER_NULL char *thread_label(struct trace *trace, uint32_t thread);
+/* "NVIDIA H200 (0)". The caller frees it. */
+NEVER_NULL char *device_label(struct trace *trace, uint32_t device);
+/* "slower +5.1% ±0.2". The caller frees it. */
 NEVER_NULL char *change_text(const struct change *change);
 
 #endif

@@ -1,0 +1,167 @@
+#include "cli/reports.h"
+
+#include "base/pattern.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/run.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    PIPE_COLUMNS = 100,
+    DEFAULT_TOP = 8,
+    LARGEST_TOP = 100000000
+};
+
+const struct option_spec format_options[] = {
+    {"format", 0, "FORMAT", "table|csv|json", "CSV and JSON carry full names and nanoseconds"},
+    {0},
+};
+
+const struct option_spec scope_options[] = {
+    {"filter", 0, "REGEX", NULL, "Only names that match"},
+    {"range", 0, "FROM:TO", NULL, "Only this time of the run, as in 1.2s:1.5s"},
+    {"within", 0, "REGEX", NULL, "Only work launched inside NVTX ranges that match"},
+    {0},
+};
+
+const struct option_spec top_options[] = {
+    {"top", 0, "N", NULL, "Rows in each text table (8)"},
+    {0},
+};
+
+const struct option_spec ncu_options[] = {
+    {"ncu", 0, "FILE", NULL, "Attach the metrics of an Nsight Compute file"},
+    {0},
+};
+
+int reports_print_default(const struct invocation *call) {
+    return command_named(call->operands.count == 1 ? "summary" : "diff")->run(call);
+}
+
+struct page reports_page(const struct invocation *call) {
+    const char *name = option_value(call, "format");
+    enum page_format format = PAGE_TEXT;
+    if (text_equal(name, "csv") || text_equal(name, "json"))
+        format = text_equal(name, "csv") ? PAGE_CSV : PAGE_JSON;
+    struct winsize size;
+    bool has_size = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    return page_on(stdout, format, has_size ? size.ws_col : PIPE_COLUMNS, call->charset);
+}
+
+static bool update_and_erase(void *context, const char *stage, int64_t done, int64_t total) {
+    const struct invocation *call = context;
+    bool goes_on = call->progress->update(call->progress->context, stage, done, total);
+    command_end_progress(call);
+    return goes_on;
+}
+
+const struct progress *reports_quiet_progress(const struct invocation *call,
+                                              struct progress *quiet) {
+    if (!call->progress || !isatty(STDOUT_FILENO))
+        return call->progress;
+    *quiet = (struct progress){update_and_erase, (void *)call};
+    return quiet;
+}
+
+/* Either end may be left out. */
+static bool parse_range(const char *text, struct scope *scope) {
+    const char *colon = strchr(text, ':');
+    if (!colon)
+        return false;
+    char *from = xstrndup(text, (size_t)(colon - text));
+    *scope = (struct scope){.has_range = true, .from_ns = -TRACE_MAX_TIME, .to_ns = TRACE_MAX_TIME};
+    bool ok = (!*from || units_parse_duration(from, &scope->from_ns)) &&
+              (!colon[1] || units_parse_duration(colon + 1, &scope->to_ns));
+    free(from);
+    scope->from_ns = clamp_i64(scope->from_ns, -TRACE_MAX_TIME, TRACE_MAX_TIME);
+    scope->to_ns = clamp_i64(scope->to_ns, -TRACE_MAX_TIME, TRACE_MAX_TIME);
+    return ok && scope->from_ns < scope->to_ns;
+}
+
+static bool read_pattern(const struct invocation *call, const char *name, const char **source) {
+    *source = option_value(call, name);
+    if (!*source)
+        return true;
+    struct error error = {0};
+    struct pattern *pattern = pattern_compile(*source, PATTERN_SMART_CASE, &error);
+    if (pattern)
+        pattern_free(pattern);
+    else
+        command_misused(call, "--%s: %s", name, error.message);
+    error_clear(&error);
+    return pattern != NULL;
+}
+
+bool reports_read_options(const struct invocation *call, struct report_options *options) {
+    *options = (struct report_options){.top = DEFAULT_TOP};
+    const char *range = option_value(call, "range");
+    if (range && !parse_range(range, &options->scope)) {
+        command_misused(call, "--range takes FROM:TO in rising order, as in 1.2s:1.5s, not '%s'",
+                        range);
+        return false;
+    }
+    const char *top = option_value(call, "top");
+    char *end = NULL;
+    long count = top ? strtol(top, &end, 10) : DEFAULT_TOP;
+    if (top && (*end || count < 1)) {
+        command_misused(call, "--top takes a number of rows, not '%s'", top);
+        return false;
+    }
+    options->top = (size_t)min_i64(count, LARGEST_TOP);
+    return read_pattern(call, "filter", &options->scope.filter) &&
+           read_pattern(call, "within", &options->scope.within);
+}
+
+struct profile *reports_profile(const struct invocation *call, const char *path,
+                                struct trace *trace, const struct scope *scope,
+                                enum profile_detail detail, struct error *error) {
+    const struct run_info *run = trace_run(trace);
+    struct profile *profile = NULL;
+    if (scope->has_range && scope->from_ns > run->wall_ns && !run->has_no_timeline)
+        error_set(error, "--range starts at %s, but the run ends at %s",
+                  units_duration(scope->from_ns).text, units_duration(run->wall_ns).text);
+    else
+        profile = profile_get(trace, scope, detail, call->progress, error);
+    if (!profile)
+        error_prefix(error, path);
+    return profile;
+}
+
+static struct measurements *open_measurements(const struct invocation *call, const char *path,
+                                              struct error *error) {
+    struct trace *trace = run_open(path, call->progress, error);
+    if (!trace)
+        return NULL;
+    struct measurements *measurements = measurements_new(trace, error);
+    if (!measurements)
+        error_prefix(error, path);
+    trace_close(trace);
+    return measurements;
+}
+
+bool reports_open(const struct invocation *call, struct opened_run *run, struct error *error) {
+    *run = (struct opened_run){.trace = run_open(call->operands.items[0], call->progress, error)};
+    if (!run->trace)
+        return false;
+    run->names = names_new(&run->trace, 1);
+    const char *ncu = option_value(call, "ncu");
+    if (ncu) {
+        run->ncu = open_measurements(call, ncu, error);
+    } else if (trace_run(run->trace)->has_no_timeline) { /* it has metrics of its own */
+        run->ncu = measurements_new(run->trace, error);
+        error_clear(error);
+    }
+    run->input = (struct stats_input){{run->trace, NULL, run->names, 0}, run->ncu};
+    return !ncu || run->ncu;
+}
+
+void reports_close(struct opened_run *run) {
+    measurements_free(run->ncu);
+    names_free(run->names);
+    profile_free(run->profile);
+    if (run->trace)
+        trace_close(run->trace);
+}

@@ -1,0 +1,36 @@
+#include "report/summary.h"
+
+#include "cli/reports.h"
+
+static int run_summary(const struct invocation *call) {
+    struct report_options options;
+    if (!reports_read_options(call, &options))
+        return EXIT_USAGE;
+    const char *path = call->operands.items[0];
+    struct error error = {0};
+    struct opened_run run;
+    if (reports_open(call, &run, &error))
+        run.input.run.profile = run.profile =
+            reports_profile(call, path, run.trace, &options.scope, PROFILE_ROWS, &error);
+    if (run.profile) {
+        command_end_progress(call);
+        struct page page = reports_page(call);
+        summary_print(&page, &run.input, path, options.top);
+    }
+    bool ok = run.profile && trace_ok(run.trace, &error);
+    reports_close(&run);
+    return ok ? EXIT_DONE : command_failed(call, &error);
+}
+
+const struct command summary_command = {
+    .name = "summary",
+    .operands = "RUN",
+    .summary = "Say on one page where the time went, and what to do about it",
+    .details =
+        "The active span runs from the first GPU work to the last. Findings are ranked by the "
+        "time at stake, and those under 1% of the active span are left out.",
+    .options = {format_options, scope_options, top_options, ncu_options},
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run_summary,
+};

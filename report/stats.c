@@ -1,0 +1,100 @@
+#include "report/stats.h"
+
+#include "analysis/occupancy.h"
+
+#include <math.h>
+#include <string.h>
+
+static struct table *stats_threads(const struct stats_input *input) {
+    return table_of_threads(&input->run, SIZE_MAX);
+}
+
+static struct table *stats_ranks(const struct stats_input *input) {
+    return table_of_ranks(&input->run);
+}
+
+static const struct stats_report reports[] = {
+    {"nvtx_sum", "nvtxsum", "NVTX ranges", true, PROFILE_ROWS, stats_ranges},
+    {"osrt_sum", "osrtsum", "OS calls", true, PROFILE_ROWS, stats_os_calls},
+    {"openacc_sum", "openaccsum", "OpenACC regions", true, PROFILE_ALL, stats_openacc},
+    {"cuda_api_sum", "cudaapisum", "CUDA calls", true, PROFILE_ROWS, stats_calls},
+    {"cuda_gpu_kern_sum", NULL, "Kernels", true, PROFILE_ROWS, stats_kernels},
+    {"cuda_gpu_mem_time_sum", "gpumemtimesum", "Copies by time", true, PROFILE_ROWS,
+     stats_copy_times},
+    {"cuda_gpu_mem_size_sum", "gpumemsizesum", "Copies by size", true, PROFILE_ROWS,
+     stats_copy_sizes},
+    {"cpu_function_sum", NULL, "Sampled functions, over all threads", true, PROFILE_ROWS,
+     stats_functions},
+    {"ncu_sum", NULL, "Kernels as Nsight Compute measured them", true, PROFILE_ROWS,
+     stats_measured},
+    {"cuda_gpu_kern_gb_sum", "gpukernsum", "Kernels by grid and block", false, PROFILE_ROWS,
+     stats_kernel_shapes},
+    {"cuda_gpu_sum", "gpusum", "All GPU work", false, PROFILE_ROWS, stats_gpu_work},
+    {"cuda_kern_exec_sum", "kernexecsum", "Launches: call, queue and kernel", false, PROFILE_ALL,
+     stats_timings},
+    {"nvtx_gpu_proj_sum", NULL, "NVTX ranges projected onto the GPU", false, PROFILE_ALL,
+     stats_projections},
+    {"cuda_gpu_occupancy_sum", NULL, "Theoretical occupancy by launch shape", false, PROFILE_ROWS,
+     stats_occupancy},
+    {"cpu_thread_sum", NULL, "Threads", false, PROFILE_OVERVIEW, stats_threads},
+    {"rank_sum", NULL, "Ranks", false, PROFILE_OVERVIEW, stats_ranks},
+    {"cuda_gpu_trace", "gputrace", "Each GPU operation", .stream = stats_gpu_trace},
+    {"cuda_api_trace", "cudaapitrace", "Each CUDA call", .stream = stats_call_trace},
+    {"cuda_event_trace", NULL, "GPU work and gaps between CUDA event records",
+     .stream = stats_record_trace},
+};
+
+const struct stats_report *stats_report_at(size_t index) {
+    return index < COUNT_OF(reports) ? &reports[index] : NULL;
+}
+
+const struct stats_report *stats_report_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(reports); i++)
+        if (text_equal(reports[i].name, name) || text_equal(reports[i].alias, name))
+            return &reports[i];
+    return NULL;
+}
+
+void stats_put_spread(struct table *table, const struct distribution *of) {
+    table_put_real(table, of->count ? distribution_mean(of) : NAN);
+    table_put_real(table, of->count ? of->median : NAN);
+    table_put_integer(table, of->count ? of->min : UNKNOWN);
+    table_put_integer(table, of->count ? of->max : UNKNOWN);
+    table_put_real(table, of->deviation);
+}
+
+const char *stats_style_name(enum event_style style) {
+    if (style == RANGE_PUSH_POP)
+        return "PushPop";
+    return style == RANGE_START_END ? "StartEnd" : NULL;
+}
+
+static char *nsys_name(const struct event_type *type) {
+    size_t length = strlen(type->name);
+    if (type->kind == EVENT_API && length > 6 && strncmp(type->name + length - 6, "_v", 2) == 0)
+        return xstrndup(type->name, length - 6);
+    if (type->kind == EVENT_RANGE && stats_style_name(type->style))
+        return xasprintf("%s:%s", type->domain ? type->domain : "", type->name);
+    if (type->kind == EVENT_RANGE && type->location)
+        return xasprintf("%s@%s", type->name, type->location);
+    return xstrdup(type->name);
+}
+
+void stats_put_name(struct table *table, const struct report_run *run, uint32_t type) {
+    const struct event_type *of = trace_type(run->trace, type);
+    char *name = nsys_name(of);
+    bool shows_domain = of->kind == EVENT_RANGE && of->domain;
+    table_put_name(table, name,
+                   shows_domain || !run->names ? NULL : names_short(run->names, run->run, type));
+    free(name);
+}
+
+void stats_put_size(struct table *table, const int64_t size[3]) {
+    if (shape_volume(size) == UNKNOWN) {
+        table_put_text(table, NULL);
+        return;
+    }
+    table_put_owned(table, xasprintf("%4lld %4lld %4lld", (long long)size[0], (long long)size[1],
+                                     (long long)size[2]));
+    table_show_as(table, shape_text(size));
+}

@@ -1,0 +1,141 @@
+#include "report/tables.h"
+
+#include "analysis/sums.h"
+#include "base/units.h"
+
+enum {
+    SMALLEST_CAUSE_ONE_IN = 10
+}; /* of its part's change */
+
+static void put_sides(struct table *table, const int64_t ns[SIDE_COUNT]) {
+    table_put_integer(table, ns[SIDE_A]);
+    table_put_integer(table, ns[SIDE_B]);
+    table_put_integer(table, ns[SIDE_B] - ns[SIDE_A]);
+}
+
+static void put_causes(struct table *table, const struct diff_part *part, size_t most) {
+    size_t shown = 0;
+    array_for_each (entry, &part->causes) {
+        bool is_small =
+            llabs(entry->delta_ns) <= llabs(part->time.delta_ns) / SMALLEST_CAUSE_ONE_IN;
+        if (shown == most || (is_small && most != SIZE_MAX))
+            break;
+        shown++;
+        char *words = cause_describe(entry->cause);
+        table_add_row(table, (struct table_tag){entry, entry->cause->key, 1});
+        table_put_owned(table, xasprintf(cause_adds_up(entry->cause->kind) ? "%s" : "(%s)", words));
+        put_sides(table, entry->ns);
+        free(words);
+    }
+}
+
+void table_add_diff_time(struct table *table, const void *item, const char *label,
+                         const struct diff_time *time) {
+    table_add_row(table, (struct table_tag){item});
+    table_put_text(table, label);
+    put_sides(table, time->ns);
+    table_put_integer(table, time->spread_ns);
+}
+
+struct table *table_of_diff_parts(const struct diff *diff, size_t causes) {
+    static const struct column columns[] = {
+        {"part", "Where the wall time went", COLUMN_NAME},
+        {"a_ns", "A", COLUMN_DURATION},
+        {"b_ns", "B", COLUMN_DURATION},
+        {"delta_ns", "Change", COLUMN_DELTA},
+        {"spread_ns", "Give or take", COLUMN_DURATION, 1},
+        {"remark", "", COLUMN_NAME, 2},
+    };
+    struct table *table = table_new(columns, COUNT_OF(columns));
+    for (enum part part = 0; part < PART_COUNT && diff->has_timeline; part++) {
+        const struct diff_part *of = &diff->parts[part];
+        table_add_diff_time(table, of, part_label(part), &of->time);
+        /* Causes of noise are noise. Elsewhere they take the place of the remark. */
+        enum verdict verdict = of->time.change.verdict;
+        bool opens = causes > 0 &&
+                     (causes == SIZE_MAX || verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER);
+        bool is_outside = part == PART_STARTUP || part == PART_SHUTDOWN;
+        table_put_text(table, opens && !is_outside && causes != SIZE_MAX ? NULL : of->remark);
+        if (opens)
+            put_causes(table, of, causes);
+    }
+    return table;
+}
+
+static void add_size(struct buffer *text, double size) {
+    if (size >= 9)
+        buffer_printf(text, " %.0fx", 1 + size);
+    else
+        buffer_printf(text, " %+.*f%%", fabs(size) < 0.995, fabs(size) < 0.0005 ? 0.0 : 100 * size);
+}
+
+char *change_text(const struct change *change) {
+    if (change->verdict == VERDICT_NONE)
+        return xstrdup("");
+    struct buffer text = {0};
+    buffer_add_text(&text, verdict_name(change->verdict));
+    if (!isnan(change->size))
+        add_size(&text, change->size);
+    double spread = 100 * (change->high - change->low) / 2;
+    if (change->size < 9 && spread < 999)
+        buffer_printf(&text, " ±%.*f", spread < 9.95, spread);
+    return buffer_take(&text);
+}
+
+static void put_counts(struct table *table, const struct diff_row *row) {
+    int64_t a = row->sides[SIDE_A].count;
+    int64_t b = row->sides[SIDE_B].count;
+    table_put_integer(table, max_i64(a, b));
+    if (a != b)
+        table_show_as(table, xasprintf("%s→%s", units_count(a).text, units_count(b).text));
+}
+
+static void put_verdict(struct table *table, const struct diff_row *row) {
+    if (row->per_call.verdict == VERDICT_NONE) {
+        table_put_name(table, NULL, row->sides[SIDE_A].row ? "only in A" : "only in B");
+        return;
+    }
+    table_put_real(table, 100 * row->per_call.size);
+    table_show_as(table, change_text(&row->per_call));
+}
+
+void table_add_diff_row(struct table *table, const struct diff_row *row, struct names *names) {
+    const struct diff_side *a = &row->sides[SIDE_A];
+    const struct diff_side *b = &row->sides[SIDE_B];
+    table_add_row(table, (struct table_tag){row, (a->row ? a : b)->row->keys.exact});
+    table_put_name(table, row->name, diff_row_short_name(row, names));
+    table_put_integer(table, row->delta_ns);
+    put_counts(table, row);
+    table_put_real(table, a->row ? a->median_ns : NAN);
+    table_put_real(table, b->row ? b->median_ns : NAN);
+    put_verdict(table, row);
+    table_put_integer(table,
+                      a->row && b->row && a->count != b->count ? row->count_effect_ns : UNKNOWN);
+    table_put_integer(table,
+                      a->row && b->row && a->count != b->count ? row->per_call_effect_ns : UNKNOWN);
+    table_put_integer(table, a->row ? a->total_ns : UNKNOWN);
+    table_put_integer(table, b->row ? b->total_ns : UNKNOWN);
+    table_put_text(table, row->note ? row->note : row->per_call.doubt);
+}
+
+struct table *table_of_diff_rows(const struct diff *diff, struct names *names, uint32_t kinds,
+                                 size_t limit) {
+    const struct column columns[] = {
+        {"name", kinds_heading(kinds), COLUMN_NAME},
+        {"delta_ns", "Change", COLUMN_DELTA},
+        {"count", "Calls", COLUMN_COUNT},
+        {"a_median_ns", "Median A", COLUMN_DURATION, 2},
+        {"b_median_ns", "Median B", COLUMN_DURATION, 1},
+        {"per_call_percent", "Per call", COLUMN_TEXT},
+        {"count_effect_ns", "By count", COLUMN_DELTA, 3},
+        {"per_call_effect_ns", "By speed", COLUMN_DELTA, 3},
+        {"a_total_ns", "Total A", COLUMN_DURATION, 4},
+        {"b_total_ns", "Total B", COLUMN_DURATION, 4},
+        {"note", "", COLUMN_NAME, 5},
+    };
+    struct table *table = table_new(columns, COUNT_OF(columns));
+    array_for_each (row, &diff->rows)
+        if ((kinds & KIND_BIT(row->kind)) && table->rows.count < limit)
+            table_add_diff_row(table, row, names);
+    return table;
+}
