@@ -62,6 +62,9 @@ static const struct event_view {
 static const struct {
     const char *name, *select;
 } other_views[] = {
+    {"runs", "SELECT tool, tool_version, command, driver, start_utc_ns, wall_ns, exit_status, "
+             "dropped_records, CASE state WHEN 0 THEN 'complete' WHEN 1 THEN 'cut short' "
+             "ELSE 'live' END AS state FROM run"},
     {"threads", "SELECT h.id AS id, h.name AS name, h.tid AS tid, p.pid AS pid, p.rank AS rank, "
                 "p.name AS process_name, p.host AS host, h.user_ns AS user_ns, "
                 "h.system_ns AS system_ns, h.is_helper AS is_helper "

@@ -1,0 +1,49 @@
+# shellcheck shell=sh
+# Sourced by the shell tests. Each function named case_* runs in an empty folder under `set -e`.
+
+# shellcheck disable=SC2034 # for the tests
+data=$CUVIEW_SOURCE/tests/data
+
+# same ACTUAL EXPECTED
+same() {
+    [ "$1" = "$2" ] || {
+        printf 'got:\n%s\nexpected:\n%s\n' "$1" "$2" >&2
+        return 1
+    }
+}
+
+# refused STATUS PATTERN COMMAND...: it must exit so, with one matching line on stderr.
+refused() {
+    wanted=$1 pattern=$2 status=0
+    shift 2
+    message=$("$@" 2>&1 >/dev/null) || status=$?
+    same "$status $(printf '%s\n' "$message" | wc -l)" "$wanted 1" &&
+        printf '%s\n' "$message" | grep -q "^cuview: .*$pattern" && return 0
+    printf '%s\nsaid: %s\nexpected: %s\n' "$*" "$message" "$pattern" >&2
+    return 1
+}
+
+# Prints as cmocka does, so that scripts/test counts both alike.
+run_cases() {
+    failures=0
+    top=$(mktemp -d)
+    trap 'rm -rf "$top"' EXIT
+    # shellcheck disable=SC2013 # names are single words
+    for name in $(sed -n 's/^\(case_[a-z0-9_]*\)().*/\1/p' "$0"); do
+        mkdir "$top/$name" "$top/$name-cache"
+        (
+            set -eu
+            cd "$top/$name"
+            export CUVIEW_CACHE_DIR="$top/$name-cache"
+            "$name"
+        )
+        # shellcheck disable=SC2181 # testing the subshell directly would turn off its set -e
+        if [ $? = 0 ]; then
+            echo "[       OK ] $name"
+        else
+            echo "[   LINE   ] --- $name failed"
+            failures=$((failures + 1))
+        fi
+    done
+    [ $failures = 0 ]
+}
