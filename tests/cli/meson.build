@@ -1,2 +1,2 @@
-unit_tests += [
-]
+test('cli/opening', find_program('opening.sh'), env: test_env, depends: cuview, suite: 'cli',
+  timeout: 600)

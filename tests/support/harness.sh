@@ -31,10 +31,10 @@ run_cases() {
     # shellcheck disable=SC2013 # names are single words
     for name in $(sed -n 's/^\(case_[a-z0-9_]*\)().*/\1/p' "$0"); do
         mkdir "$top/$name" "$top/$name-cache"
+        export CUVIEW_CACHE_DIR="$top/$name-cache"
         (
             set -eu
             cd "$top/$name"
-            export CUVIEW_CACHE_DIR="$top/$name-cache"
             "$name"
         )
         # shellcheck disable=SC2181 # testing the subshell directly would turn off its set -e
