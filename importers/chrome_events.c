@@ -163,8 +163,10 @@ static bool describe_xla_work(struct chrome *chrome, uint32_t row, const struct 
     const struct chrome_row *place = &chrome->rows.items[row];
     int64_t ordinal = chrome->groups.items[place->group].xla_gpu;
     int64_t stream = leading_number(after(place->name, "Stream #"));
-    if (ordinal == UNKNOWN || stream == UNKNOWN)
+    if ((ordinal == UNKNOWN || stream == UNKNOWN) && !record_text(record, "kernel_details"))
         return false;
+    ordinal = max_i64(ordinal, 0);
+    stream = max_i64(first_known(stream, leading_number(record->tid)), 0);
     const char *copy = record_text(record, "memcpy_details");
     const char *fill = record_text(record, "Memset_details");
     if (copy || text_starts_with(record->name, "Memcpy")) {

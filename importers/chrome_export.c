@@ -84,10 +84,16 @@ static void read_device(struct chrome *chrome, const struct record *record) {
     *map_put(&chrome->exported, key) = id;
 }
 
+static bool is_below_or_unknown(int64_t value, int64_t limit) {
+    return value == UNKNOWN || (value >= 0 && value < limit);
+}
+
 static void read_type(struct chrome *chrome, const struct record *record) {
     struct event_type type;
     read_fields(chrome, &type_table, record, &type);
-    if (type.kind && type.name)
+    if (type.kind && type.name && is_below_or_unknown(type.copy_kind, COPY_KIND_COUNT) &&
+        is_below_or_unknown(type.source_memory, MEMORY_KIND_COUNT) &&
+        is_below_or_unknown(type.dest_memory, MEMORY_KIND_COUNT))
         *map_put(&chrome->exported, key_of(EXPORTED_TYPE, record, "id")) =
             writer_type(chrome->writer, &type);
 }

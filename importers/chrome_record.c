@@ -1,6 +1,7 @@
 #include "importers/chrome_record.h"
 
 #include "base/buffer.h"
+#include "base/units.h"
 #include "importers/checked.h"
 
 #include <string.h>
@@ -51,7 +52,7 @@ struct cutter {
     enum record_kind section; /* of the items in the container being read; RECORD_FILE for none */
     int item_depth;           /* -1 between items */
     bool is_bare_array, has_events;
-    int64_t events;
+    int64_t events, phaseless;
 };
 
 int64_t leading_number(const char *text) {
@@ -175,8 +176,10 @@ static void take_member(struct draft *draft, enum json_token token, int depth, c
 
 static bool deliver(struct cutter *cutter, struct draft *draft) {
     struct record *record = &draft->record;
-    if (record->kind == RECORD_EVENT && !record->phase)
+    if (record->kind == RECORD_EVENT && !record->phase) {
+        cutter->phaseless += draft == &cutter->item && record->start_ns != UNKNOWN;
         return true;
+    }
     cutter->events += record->kind == RECORD_EVENT;
     const char *text = buffer_text(&draft->text);
     record->name = text + draft->fields[FIELD_NAME];
@@ -254,6 +257,9 @@ static bool judge_ending(const struct cutter *cutter, enum json_outcome outcome,
         writer_note(writer, NOTE_WARNING,
                     "partial trace: the file is cut off, and events may be missing from any time");
     }
+    if (cutter->phaseless > 0)
+        writer_note(writer, NOTE_WARNING, "events with no phase (\"ph\"), left out: %s",
+                    units_count(cutter->phaseless).text);
     if (left_open)
         writer_note(writer, NOTE_INFO, "the JSON array was never closed");
     if (outcome == JSON_TRAILING_TEXT)

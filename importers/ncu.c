@@ -8,8 +8,10 @@
 #include "importers/csv.h"
 #include "importers/importer.h"
 
+#include <ctype.h>
 #include <string.h>
 
+#define DELIMITERS ",;\t|"
 #define MAKE_CSV "`ncu --csv --log-file OUT.csv PROGRAM`, or `ncu --import REPORT --csv > OUT.csv`"
 
 enum {
@@ -63,6 +65,7 @@ struct ncu {
     struct sighting needs[2], ambiguous; /* the first by enum decimal_sign */
     bool suggests[2];
     int64_t short_rows, notes;
+    bool has_data; /* since the last header */
     bool is_cut_off, is_text_page, is_rounded;
     char *complaint; /* ncu's own reason for having no results */
 };
@@ -84,7 +87,7 @@ static bool read_header(const char *line, size_t size, struct csv_row *row, stru
     static const char *const kernel_names[] = {"Kernel Name", "Demangled Name", "Function Name"};
     if (!memmem(line, size, "ame", 3) && !memmem(line, size, "AME", 3))
         return false;
-    for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
+    for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
         if (!csv_split(row, line, size, *delimiter) || find_column(row, names[COLUMN_ID]) < 0)
             continue;
         struct header found = {.delimiter = *delimiter};
@@ -189,6 +192,12 @@ static const char *metric_name(struct ncu *ncu, const char *item, const char *la
         buffer_printf(&ncu->label, "%s: %s", item, label);
     else
         buffer_add_text(&ncu->label, ncu_metric_name(label, buffer_text(&ncu->unit)));
+    /* Undoes a spreadsheet's capitals. Only names with a section before them have their own. */
+    char *name = ncu->label.data;
+    if (name && *name >= 'A' && *name <= 'Z' && strstr(name, "__") &&
+        strstr(name, "__") < name + strcspn(name, ". "))
+        for (char *next = name; *next; next++)
+            *next = (char)tolower((unsigned char)*next);
     return buffer_text(&ncu->label);
 }
 
@@ -255,13 +264,15 @@ static bool read_data_row(struct ncu *ncu, int64_t id) {
         return true;
     }
     if (fields <= last_needed || !*cell(ncu, COLUMN_KERNEL)) {
-        ncu->short_rows += fields > 1 && *cell(ncu, COLUMN_KERNEL);
+        /* A program's own "12,34" is neither. */
+        ncu->short_rows += fields > last_needed || *cell(ncu, COLUMN_KERNEL);
         return true;
     }
     if (has_shifted_fields(ncu))
         return fail(ncu->error, "line %lld has too many fields: a value with a \"%c\" lacks quotes",
                     (long long)ncu->lines.number, ncu->header.delimiter);
     uint32_t launch = launch_of_row(ncu, id);
+    ncu->has_data = true;
     if (!is_details)
         return read_raw_row(ncu, launch);
     return !*cell(ncu, COLUMN_METRIC) || add_value(ncu, launch, cell(ncu, COLUMN_METRIC),
@@ -272,7 +283,7 @@ static bool is_units_row(const struct ncu *ncu) {
     bool has_a_unit = false;
     for (int i = 0; i < (int)ncu->row.starts.count; i++)
         has_a_unit |= *csv_field(&ncu->row, i) && strstr(csv_field(&ncu->names, i), "__");
-    return has_a_unit && !*cell(ncu, COLUMN_ID) && ncu->units.starts.count == 0;
+    return has_a_unit && !*cell(ncu, COLUMN_ID) && !ncu->has_data;
 }
 
 static bool split_line(struct ncu *ncu, struct csv_row *row) {
@@ -300,6 +311,7 @@ static bool read_row(struct ncu *ncu) {
     } else if (read_header(buffer_text(&ncu->line), ncu->line.size, &ncu->row, &ncu->header)) {
         split_line(ncu, &ncu->names);
         ncu->units.starts.count = 0;
+        ncu->has_data = false;
         ncu->tables++;
     }
     return true;
@@ -339,7 +351,7 @@ static bool fail_without_launches(const struct ncu *ncu) {
     if (ncu->complaint)
         return fail(ncu->error, "Nsight Compute measured nothing: %s", ncu->complaint);
     if (ncu->header.delimiter)
-        return fail(ncu->error, "Nsight Compute CSV with a header but no launches");
+        return fail(ncu->error, "Nsight Compute CSV with a header but no named launches");
     return fail(ncu->error, "%s; make the CSV with " MAKE_CSV,
                 ncu->is_text_page ? "Nsight Compute's text page"
                                   : "output of Nsight Compute with no details or raw page in it");
@@ -373,7 +385,8 @@ static void note_flaws(const struct ncu *ncu) {
                     (long long)ncu->lines.number);
     }
     if (ncu->short_rows > 0)
-        writer_note(ncu->writer, NOTE_WARNING, "rows with too few fields, left out: %s",
+        writer_note(ncu->writer, NOTE_WARNING,
+                    "rows with no kernel name or too few fields, left out: %s",
                     units_count(ncu->short_rows).text);
     if (ncu->is_rounded)
         writer_note(ncu->writer, NOTE_INFO,
@@ -397,27 +410,35 @@ static bool read_all(struct ncu *ncu, int64_t size, const struct progress *progr
     return ncu->results.launches.count > 0 ? choose_decimal_sign(ncu) : fail_without_launches(ncu);
 }
 
+/* Messages, the text page, the summary and the source page: the last three only to explain them. */
+static bool is_ncu_line(const char *line) {
+    static const char *const starts[] = {
+        "==PROF== ",       "==ERROR== ",       "==WARNING== ",
+        "    Section: ",   "    Metric Name ", "\"Process ID\",\"Process Name\"",
+        "\"Kernel Name\","};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts_with(line, starts[i]))
+            return true;
+    return false;
+}
+
+/* A raw page's header can outrun the head, and so end inside a quote. */
+static size_t whole_fields(const char *line, size_t size) {
+    while (size > 0 && !strchr(DELIMITERS, line[size - 1]))
+        size--;
+    return size;
+}
+
 static bool recognises(const struct source *source) {
-    enum {
-        LONGEST_HEADER_START = 4096
-    };
-    const char *text = (const char *)source->head, *end = text + source->head_size;
+    const char *line = (const char *)source->head, *end = line + source->head_size;
     struct csv_row row = {0};
     struct header header;
     bool found = false;
-    for (size_t size; !found && text < end; text += size + 1) {
-        size = strcspn(text, "\r\n");
-        /* A raw page's header can outrun the head, and so end inside a quote. */
-        size_t start = size;
-        if (size > LONGEST_HEADER_START)
-            for (start = LONGEST_HEADER_START; start > 0 && !strchr(",;\t|", text[start]);)
-                start--;
-        found = text_starts_with(text, "==PROF== ") || text_starts_with(text, "==ERROR== ") ||
-                text_starts_with(text, "==WARNING== ") || text_starts_with(text, "    Section: ") ||
-                text_starts_with(text, "    Metric Name ") ||
-                text_starts_with(text, "\"Process ID\",\"Process Name\"") ||
-                text_starts_with(text, "\"Kernel Name\",") ||
-                read_header(text, start, &row, &header);
+    for (size_t size; !found && line < end; line += size + 1) {
+        size = strcspn(line, "\r\n");
+        found =
+            is_ncu_line(line) ||
+            read_header(line, line + size < end ? size : whole_fields(line, size), &row, &header);
     }
     csv_row_free(&row);
     return found && !source->database;

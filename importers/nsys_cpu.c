@@ -99,16 +99,14 @@ static uint32_t sample_type(struct nsys *nsys, int64_t symbol_id, int64_t module
 
 static void read_frame(void *context, const struct row *row) {
     enum {
-        SAMPLE,
         DEPTH,
+        SAMPLE,
         SYMBOL,
         MODULE,
         UNRESOLVED
     };
     struct nsys *nsys = context;
     const int64_t *number = row->number;
-    if (number[DEPTH] != 0)
-        return;
     int64_t symbol = number[UNRESOLVED] > 0 ? UNKNOWN : number[SYMBOL];
     pending_add(&nsys->tables, GROUP_SAMPLE_FUNCTIONS,
                 &(struct pending){.key = {number[SAMPLE], 0},
@@ -171,18 +169,18 @@ static void read_samples(struct nsys *nsys) {
     }
     map_free(&samples.last_ns);
     array_free(&samples.gaps);
-    tables_read(&nsys->tables, "SAMPLING_CALLCHAINS", "id stackDepth symbol module unresolved",
-                read_frame, nsys);
+    tables_read_where(&nsys->tables, "SAMPLING_CALLCHAINS",
+                      "stackDepth id symbol module unresolved", "= 0", read_frame, nsys);
     pending_join(&nsys->tables, GROUP_SAMPLES, GROUP_SAMPLE_FUNCTIONS, add_sample, nsys);
 }
 
 void nsys_read_cpu(struct nsys *nsys) {
     struct tables *tables = &nsys->tables;
-    tables_read(tables, "OSRT_API", CALL_COLUMNS, read_os_call, nsys);
+    tables_read_numbers(tables, "OSRT_API", CALL_COLUMNS, read_os_call, nsys);
     tables_read(tables, "PROFILER_OVERHEAD", CALL_COLUMNS, read_overhead, nsys);
     tables_read(tables, CUPTI_TABLE("OVERHEAD"), CALL_COLUMNS, read_overhead, nsys);
     read_samples(nsys);
-    tables_read(tables, "SCHED_EVENTS", "start globalTid isSchedIn cpu threadState", read_switch,
-                nsys);
+    tables_read_numbers(tables, "SCHED_EVENTS", "start globalTid isSchedIn cpu threadState",
+                        read_switch, nsys);
     pending_walk(&nsys->tables, GROUP_SWITCHES, add_state, nsys);
 }

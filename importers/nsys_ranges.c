@@ -50,7 +50,9 @@ static void read_nvtx_name(void *context, const struct row *row) {
 }
 
 void nsys_read_nvtx_names(struct nsys *nsys) {
-    tables_read(&nsys->tables, "NVTX_EVENTS", NVTX_COLUMNS, read_nvtx_name, nsys);
+    char *condition = xasprintf("IN (%d, %d)", NVTX_THREAD_NAME, NVTX_DOMAIN_NAME);
+    tables_read_where(&nsys->tables, "NVTX_EVENTS", NVTX_COLUMNS, condition, read_nvtx_name, nsys);
+    free(condition);
 }
 
 struct ranges {

@@ -72,9 +72,17 @@ static void read_capture_fact(void *context, const struct row *row) {
                           options[i][2]);
 }
 
+/* Some versions name the sampling event only here. */
+static void read_sampling_event(void *context, const struct row *row) {
+    struct capture *capture = context;
+    const char *text = row_text(row, 0);
+    capture->samples_by_clock |= text && text_starts_with(text, "Event 'CPU Clock (sw)'");
+}
+
 static void read_capture(struct nsys *nsys) {
     struct capture capture = {0};
     tables_read(&nsys->tables, "META_DATA_CAPTURE", "name value", read_capture_fact, &capture);
+    tables_read(&nsys->tables, "DIAGNOSTIC_EVENT", "text", read_sampling_event, &capture);
     struct run_info *run = writer_run(nsys->writer);
     if (capture.command.size)
         run->command = writer_text(nsys->writer, capture.command.data);

@@ -8,6 +8,10 @@
     "cuview opens its own files, Nsight Systems and nvprof databases, Chrome or PyTorch JSON, "    \
     "and Nsight Compute CSV"
 #define WEB_PAGE "a web page, not a trace; download the raw file"
+#define AFTER_OTHER_TEXT "a JSON trace with other text above it; delete all before the first { or ["
+#define NCU_WITHOUT_HEADER                                                                         \
+    "Nsight Compute's figures without the columns \"ID\" and \"Kernel Name\"; make the CSV with "  \
+    "`ncu --csv`"
 
 struct clue {
     const char *text;
@@ -39,6 +43,10 @@ static const struct clue by_content[] = {
                         ".nsys-rep file that it came from"},
     {"== Profiling result:", "text from nvprof, which holds no timeline; record with `nvprof -o "
                              "FILE` and open that"},
+    {"\"traceEvents\"", AFTER_OTHER_TEXT},
+    {"\"ph\":", AFTER_OTHER_TEXT},
+    {"gpu__time_duration", NCU_WITHOUT_HEADER},
+    {"Metric Value", NCU_WITHOUT_HEADER},
     {"/host:CPU", "an XPlane profile from TensorFlow or JAX; open the .trace.json.gz file beside "
                   "it"},
 };

@@ -1,6 +1,7 @@
 #include "importers/table.h"
 
 #include "base/buffer.h"
+#include "base/relay.h"
 #include "base/units.h"
 #include "importers/activity.h"
 #include "importers/pending.h"
@@ -18,8 +19,8 @@ bool tables_fail_cut_off(const struct database *database, struct error *error) {
                 units_bytes(database_missing_bytes(database)).text);
 }
 
-struct database *tables_open(int fd, struct error *error) {
-    struct database *database = database_open(fd, DATABASE_READ_THROUGH, error);
+static struct database *open_database(int fd, enum database_mode mode, struct error *error) {
+    struct database *database = database_open(fd, mode, error);
     if (!database)
         return NULL;
     if (database_missing_bytes(database) > 0) {
@@ -31,6 +32,10 @@ struct database *tables_open(int fd, struct error *error) {
         return database;
     database_close(database);
     return NULL;
+}
+
+struct database *tables_open(int fd, struct error *error) {
+    return open_database(fd, DATABASE_READ_THROUGH, error);
 }
 
 bool table_exists(struct database *database, const char *table) {
@@ -104,12 +109,15 @@ struct tables tables_begin(const struct source *source, struct writer *writer,
                            .latest_ns = UNKNOWN};
 }
 
-bool tables_step(struct tables *tables) {
+static bool show_progress(const struct tables *tables, struct error *error) {
     int64_t reads, bytes, size = tables->source->size;
     database_read_costs(tables->source->database, &reads, &bytes);
-    tables->failed =
-        tables->failed || !writer_ok(tables->writer, tables->error) ||
-        !progress_step(tables->progress, "reading", min_i64(bytes, size), size, tables->error);
+    return progress_step(tables->progress, "reading", min_i64(bytes, size), size, error);
+}
+
+bool tables_step(struct tables *tables) {
+    tables->failed = tables->failed || !writer_ok(tables->writer, tables->error) ||
+                     !show_progress(tables, tables->error);
     return !tables->failed;
 }
 
@@ -128,11 +136,14 @@ struct reading {
     void *context;
     size_t columns;
     int64_t rows;
+    struct relay *relay;    /* to the thread that calls `row`; or NULL */
+    struct error cancelled; /* while that thread has the import's own error */
 };
 
+/* Asking for the type is a call of its own, and only a 0 can be anything but a number. */
 static int64_t number_of(sqlite3_value *value) {
-    int type = sqlite3_value_type(value);
-    return type == SQLITE_INTEGER || type == SQLITE_FLOAT ? sqlite3_value_int64(value) : UNKNOWN;
+    int64_t number = sqlite3_value_int64(value);
+    return number != 0 || sqlite3_value_type(value) <= SQLITE_FLOAT ? number : UNKNOWN;
 }
 
 static bool pass_row(void *context, sqlite3_value **values) {
@@ -144,30 +155,107 @@ static bool pass_row(void *context, sqlite3_value **values) {
     return ++reading->rows % ROWS_PER_STEP != 0 || tables_step(reading->tables);
 }
 
+static bool relay_row(void *context, sqlite3_value **values) {
+    struct reading *reading = context;
+    int64_t *numbers = relay_slot(reading->relay);
+    for (size_t i = 0; i < reading->columns; i++)
+        numbers[i] = number_of(values[i]);
+    return ++reading->rows % ROWS_PER_STEP != 0 ||
+           (!relay_stopped(reading->relay) && show_progress(reading->tables, &reading->cancelled));
+}
+
+static bool take_relayed_rows(void *context, const void *records, size_t count) {
+    const struct reading *reading = context;
+    struct tables *tables = reading->tables;
+    const int64_t *numbers = records;
+    size_t columns = reading->columns;
+    for (size_t i = 0; i < count; i++)
+        reading->row(reading->context, &(struct row){numbers + i * columns, NULL});
+    tables->failed = tables->failed || !writer_ok(tables->writer, tables->error);
+    return !tables->failed;
+}
+
 const char *row_text(const struct row *row, int column) {
     sqlite3_value *value = row->values[column];
     return sqlite3_value_type(value) == SQLITE_TEXT ? (const char *)sqlite3_value_text(value)
                                                     : NULL;
 }
 
-void tables_read(struct tables *tables, const char *table, const char *columns, table_row_fn *row,
-                 void *context) {
-    struct database *database = tables->source->database;
-    if (tables->failed || !table_exists(database, table))
-        return;
-    struct reading reading = {tables, row, context, 0, 0};
-    struct buffer list = {0};
+static void warn_if_view(struct tables *tables, const char *table) {
+    sqlite3_stmt *query = NULL;
+    sqlite3_prepare_v2(database_sqlite(tables->source->database),
+                       "SELECT 1 FROM sqlite_master WHERE type = 'view' AND name = ?", -1, &query,
+                       NULL);
+    if (query && sqlite3_bind_text(query, 1, table, -1, SQLITE_STATIC) == SQLITE_OK &&
+        sqlite3_step(query) == SQLITE_ROW)
+        writer_note(tables->writer, NOTE_WARNING,
+                    "%s is a view and not a table, so it was not read", table);
+    sqlite3_finalize(query);
+}
+
+/* Appends the columns to select, and counts them. False if there is nothing to read. */
+static bool select_columns(struct reading *reading, const char *table, const char *columns,
+                           struct buffer *list) {
+    struct database *database = reading->tables->source->database;
+    if (reading->tables->failed)
+        return false;
+    if (!table_exists(database, table)) {
+        warn_if_view(reading->tables, table);
+        return false;
+    }
     for (const char *next = columns; *next; next += *next == ' ') {
-        buffer_add_text(&list, reading.columns++ ? ", " : "");
-        select_column(&list, database, table, next);
+        buffer_add_text(list, reading->columns++ ? ", " : "");
+        select_column(list, database, table, next);
         next += strcspn(next, " ");
     }
-    assert(reading.columns <= MAX_COLUMNS);
-    char *from = xasprintf("FROM \"%s\" NOT INDEXED", table);
+    assert(reading->columns <= MAX_COLUMNS);
+    return true;
+}
+
+static void scan(struct reading *reading, const char *table, const char *list,
+                 const char *condition) {
+    int first_size = condition ? (int)strcspn(list, ",") : 0;
+    char *from = xasprintf("FROM \"%s\" NOT INDEXED WHERE %.*s %s", table, first_size, list,
+                           condition ? condition : "1");
     struct error cause = {0};
-    if (!database_each_row(database, buffer_text(&list), from, pass_row, &reading, &cause))
-        read_failed(tables, table, &cause);
+    bool ok = database_each_row(reading->tables->source->database, list, from,
+                                reading->relay ? relay_row : pass_row, reading, &cause);
+    if (reading->relay)
+        relay_drain(reading->relay);
+    if (!ok)
+        read_failed(reading->tables, table, &cause);
     free(from);
+}
+
+void tables_read(struct tables *tables, const char *table, const char *columns, table_row_fn *row,
+                 void *context) {
+    tables_read_where(tables, table, columns, NULL, row, context);
+}
+
+void tables_read_where(struct tables *tables, const char *table, const char *columns,
+                       const char *condition, table_row_fn *row, void *context) {
+    struct reading reading = {.tables = tables, .row = row, .context = context};
+    struct buffer list = {0};
+    if (select_columns(&reading, table, columns, &list))
+        scan(&reading, table, buffer_text(&list), condition);
+    buffer_free(&list);
+}
+
+void tables_read_numbers(struct tables *tables, const char *table, const char *columns,
+                         table_row_fn *row, void *context) {
+    struct reading reading = {.tables = tables, .row = row, .context = context};
+    struct buffer list = {0};
+    if (!select_columns(&reading, table, columns, &list))
+        return;
+    reading.relay =
+        relay_new(reading.columns * sizeof(int64_t), ROWS_PER_STEP, take_relayed_rows, &reading);
+    scan(&reading, table, buffer_text(&list), NULL);
+    relay_free(reading.relay);
+    if (reading.cancelled.message) {
+        error_set(tables->error, "%s", reading.cancelled.message);
+        tables->failed = true;
+    }
+    error_clear(&reading.cancelled);
     buffer_free(&list);
 }
 
@@ -182,8 +270,13 @@ void tables_use_strings(struct tables *tables, const char *table, const char *id
     struct database *database = tables->source->database;
     if (find_column(database, table, id_column, strlen(id_column)) == COLUMN_KEY &&
         find_column(database, table, "value", strlen("value")) != COLUMN_MISSING) {
+        tables->string_database = open_database(tables->source->fd, DATABASE_READ, tables->error);
+        tables->failed = !tables->string_database;
+        if (tables->failed)
+            return;
         char *sql = xasprintf("SELECT value FROM \"%s\" WHERE \"%s\" = ?", table, id_column);
-        sqlite3_prepare_v2(database_sqlite(database), sql, -1, &tables->string_query, NULL);
+        sqlite3_prepare_v2(database_sqlite(tables->string_database), sql, -1, &tables->string_query,
+                           NULL);
         free(sql);
         return;
     }
@@ -203,7 +296,7 @@ static int64_t fetch_string(struct tables *tables, int64_t id) {
     int64_t found = text ? (int64_t)intern_text(&tables->strings, text) : -1;
     if (result != SQLITE_ROW && result != SQLITE_DONE) {
         struct error cause = {0};
-        database_fail(tables->source->database, &cause);
+        database_fail(tables->string_database, &cause);
         read_failed(tables, "of names", &cause);
     }
     sqlite3_reset(query);
@@ -242,7 +335,7 @@ void tables_event(struct tables *tables, const struct new_event *event) {
 }
 
 bool tables_end(struct tables *tables) {
-    sqlite3_finalize(tables->string_query);
+    database_close(tables->string_database);
     map_free(&tables->string_ids);
     interner_free(&tables->strings);
     bool ok = !tables->failed && sorter_ok(tables->pending, tables->error);

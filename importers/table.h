@@ -23,15 +23,16 @@ struct tables {
     bool failed;
     int64_t events, earliest_ns, latest_ns; /* of the events with possible times */
 
-    sqlite3_stmt *string_query; /* NULL where all strings were loaded at once */
-    struct map string_ids;      /* the source's id to that in `strings`; -1 if it has none */
+    struct database *string_database; /* a connection of its own, for use from another thread */
+    sqlite3_stmt *string_query;       /* NULL where all strings were loaded at once */
+    struct map string_ids;            /* the source's id to that in `strings`; -1 if it has none */
     struct interner strings;
     int64_t nameless;
     struct sorter *pending; /* see pending.h */
 };
 
 struct row {
-    const int64_t *number; /* by column; UNKNOWN for a missing column, a NULL or a text */
+    const int64_t *number; /* by column; UNKNOWN for a missing column, a NULL or a word */
     sqlite3_value **values;
 };
 
@@ -44,6 +45,13 @@ struct tables tables_begin(const struct source *source, struct writer *writer,
  * table has no rows. Of a cut-off file, the rows that are there are read. */
 void tables_read(struct tables *tables, const char *table, const char *columns, table_row_fn *row,
                  void *context);
+/* The same for the rows whose first column meets a condition, such as "IN (1, 2)". */
+void tables_read_where(struct tables *tables, const char *table, const char *columns,
+                       const char *condition, table_row_fn *row, void *context);
+/* For the largest tables: `row` gets no `values`, and runs on a second thread while SQLite decodes
+ * the next rows. */
+void tables_read_numbers(struct tables *tables, const char *table, const char *columns,
+                         table_row_fn *row, void *context);
 /* For long work between reads. False once the import has failed or was cancelled. */
 bool tables_step(struct tables *tables);
 

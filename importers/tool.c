@@ -187,9 +187,16 @@ static int convert(struct conversion *job, const char *path, const struct progre
         !await(job, child, &status, progress, error) || !check_result(job, status, error))
         return -1;
     int fd = open(job->output, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
+    char first_byte = 0;
+    if (fd < 0 || file_read_at(fd, &first_byte, 1, 0) < 0)
         error_set(error, "cannot read what %s wrote: %s", job->program, strerror(errno));
-    return fd;
+    else if (first_byte == 'N') /* as both kinds of report begin, and neither kind of result */
+        error_set(error, "%s gave back another report", job->program);
+    else
+        return fd;
+    if (fd >= 0)
+        close(fd);
+    return -1;
 }
 
 bool tool_import(const struct tool *tool, const struct source *source, struct writer *writer,

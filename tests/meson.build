@@ -19,6 +19,7 @@ subdir('analysis')
 subdir('capture')
 subdir('tui')
 subdir('cli')
+subdir('fuzz')
 
 foreach name : unit_tests
   program = executable(name.underscorify(), name + '.c', dependencies: test_support)

@@ -1,0 +1,21 @@
+# In a build that tests/fuzz/run has set up, these are libFuzzer programs. In any other, they replay
+# their corpus as a test.
+with_libfuzzer = get_option('c_args').contains('-fsanitize=fuzzer-no-link')
+fuzz_support = static_library('fuzz-support', 'fuzz.c', 'edits.c', dependencies: core)
+
+fuzz_targets = {
+  'json': 'text.c',
+  'csv': 'text.c',
+  'sqlite': 'sqlite.c',
+  'cuview_file': 'cuview_file.c',
+  'spool': 'spool.c',
+}
+foreach name, source : fuzz_targets
+  program = executable('fuzz_' + name, source, with_libfuzzer ? [] : 'replay.c',
+    dependencies: core, link_with: fuzz_support,
+    link_args: with_libfuzzer ? '-fsanitize=fuzzer' : [])
+  if not with_libfuzzer
+    test('fuzz/' + name, program, args: meson.current_source_dir() / 'corpus' / name,
+      env: test_env, suite: 'fuzz', timeout: 600)
+  endif
+endforeach

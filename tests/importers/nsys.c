@@ -1,0 +1,180 @@
+#include "tests/importers/help.h"
+
+#define EVENTS_OF_KIND                                                                             \
+    "SELECT n.text, start_ns, duration_ns, value, link IS NOT NULL FROM event e JOIN type t ON "   \
+    "t.id = e.type JOIN name n ON n.id = t.name WHERE t.kind "
+
+static struct trace *fixture(void **state, const char *changes) {
+    return opened(state, database_with(state, "nsys.sql", changes));
+}
+
+static void describes_the_run(void **state) {
+    struct trace *trace = fixture(state, "");
+    assert_rows(trace,
+                "SELECT tool, tool_version, command, driver, start_utc_ns, wall_ns, "
+                "wall_is_guessed FROM run",
+                "Nsight Systems|2026.1.0.0|mpirun ./jacobi|580.1.2|1700000000000000000|10000|0");
+    assert_rows(trace, "SELECT pid, rank, name, host FROM process ORDER BY pid",
+                "100|0|./jacobi|node01;200|1|./jacobi|node01");
+    assert_rows(trace, "SELECT tid, name, is_helper FROM threads ORDER BY tid",
+                "100|driver|0;101|CUPTI worker thread|1;200||0");
+}
+
+static void links_by_process_and_correlation(void **state) {
+    assert_rows(
+        fixture(state, ""),
+        "SELECT k.pid, k.start_ns, k.duration_ns, c.versioned_name, c.api, c.result "
+        "FROM kernels k JOIN api_calls c ON c.id = k.call_id ORDER BY 1",
+        "100|1300|400|cudaLaunchKernel_v7000|runtime|0;200|2200|700|cuLaunchKernel|driver|701");
+}
+
+static void counts_a_call_with_a_backtrace_once(void **state) {
+    assert_rows(fixture(state, ""),
+                "SELECT count(*), sum(duration_ns) FROM api_calls WHERE name = 'cudaLaunchKernel'",
+                "1|100");
+}
+
+static void keeps_launch_shapes(void **state) {
+    assert_rows(fixture(state, ""),
+                "SELECT mangled_name, grid_x, grid_y, block_x, cluster_x, registers, "
+                "static_shared_bytes, dynamic_shared_bytes, local_bytes FROM kernels ORDER BY pid",
+                "_Z4axpyIfEvPT_|64|2|128|2|24|16|2048|;_Z4axpyIfEvPT_|64|2|128||24|16|2048|");
+}
+
+static void finds_the_gpu_that_each_process_called_0(void **state) {
+    const char *sql = "SELECT k.pid, d.ordinal, d.name, d.multiprocessors FROM kernels k "
+                      "JOIN device d ON d.id = k.device_id ORDER BY 1";
+    assert_rows(fixture(state, ""), sql, "100|2|Large GPU|132;200|1|Small GPU|40");
+    assert_rows(fixture(state, "DROP TABLE TARGET_INFO_CUDA_DEVICE;"
+                               "UPDATE TARGET_INFO_GPU SET cuDevice = 2 - id"),
+                sql, "100|0|Large GPU|132;200|0|Large GPU|132");
+}
+
+static void names_streams_and_unified_memory(void **state) {
+    struct trace *trace = fixture(state, "");
+    assert_rows(
+        trace,
+        "SELECT DISTINCT stream, name, is_default_stream FROM lane WHERE kind = 8 ORDER BY 1",
+        "|Unified memory|0;7||1;13|halo|0");
+    assert_rows(
+        trace, "SELECT name, bytes, source_memory FROM memcpys ORDER BY start_ns",
+        "[CUDA memcpy Peer-to-Peer]|4096|device;[CUDA memcpy Unified Host-to-Device]|65536|");
+    assert_rows(trace, "SELECT duration_ns, graph FROM graphs", "200|3");
+    assert_rows(trace, "SELECT start_ns, duration_ns, value FROM counters ORDER BY 1",
+                "500|400|100;900|9100|70");
+}
+
+static void keeps_event_records_waits_and_faults(void **state) {
+    assert_rows(fixture(state, ""), EVENTS_OF_KIND ">= 14 ORDER BY 2",
+                "[CUDA event record]|3000|0|1|1;[CUDA stream wait]|3102|6|1|1;"
+                "[GPU page faults]|4190|70|6|0;[CPU page fault]|4700|0|1|0");
+}
+
+static void reads_every_kind_of_range(void **state) {
+    struct trace *trace = fixture(state, "");
+    assert_rows(trace,
+                "SELECT name, style, duration_ns, bytes, domain, location FROM ranges "
+                "ORDER BY start_ns",
+                "step|push/pop|250|||;registered|start/end|500||physics|;"
+                "Compute Construct|openacc|900|||jacobi.c:42;"
+                "Enqueue Upload|openacc|30|512||jacobi.c:42;MPI_Sendrecv|mpi|400|128||;"
+                "MPI_Waitall|mpi|100|||;MPI_Allreduce|mpi|300|8||;cublasSgemm_v2|operator|100|||;"
+                "open|push/pop|1000|||");
+    assert_rows(trace, "SELECT name, start_ns FROM marks", "halfway|3050");
+}
+
+static void reads_mpi_as_old_exports_held_it(void **state) {
+    struct trace *trace =
+        fixture(state, "DROP TABLE MPI_RANKS; UPDATE NVTX_EVENTS SET text = 'MPI' WHERE eventType "
+                       "= 75; UPDATE NVTX_EVENTS SET text = 'MPI Rank 5' WHERE eventType = 39");
+    assert_rows(trace, "SELECT style FROM ranges WHERE name = 'registered'", "mpi");
+    assert_rows(trace, "SELECT rank FROM process ORDER BY pid", "5;");
+}
+
+static void pairs_context_switches(void **state) {
+    const char *sql = "SELECT name, start_ns, duration_ns, cpu FROM thread_states ORDER BY 2";
+    assert_rows(fixture(state, ""), sql,
+                "running|100|200|3;sleeping|300|50|;running|350|50|4;preempted|400|20|;"
+                "running|420|80|4;off CPU|500|10|;running|510|90|4");
+    assert_rows(fixture(state, "ALTER TABLE SCHED_EVENTS DROP COLUMN threadState"),
+                "SELECT name, sum(duration_ns) FROM thread_states GROUP BY 1",
+                "off CPU|80;running|420");
+}
+
+static void names_samples_for_their_leaf(void **state) {
+    const char *sql = "SELECT name, module, start_ns, cpu_ns FROM samples ORDER BY start_ns";
+    assert_rows(fixture(state, ""), sql, "main|libm.so.6|150|500;[libm.so.6]|libm.so.6|250|500");
+    /* A period in processor cycles is no time. */
+    struct trace *by_cycles = fixture(state, "DELETE FROM DIAGNOSTIC_EVENT");
+    assert_rows(by_cycles, "SELECT DISTINCT cpu_ns FROM samples", "100");
+    assert_note(by_cycles, NOTE_INFO, "median gap");
+}
+
+static void warns_only_of_what_matters(void **state) {
+    struct trace *trace = fixture(state, "");
+    assert_note(trace, NOTE_WARNING, "Not all CUDA events");
+    assert_note(trace, NOTE_WARNING, "impossible start or end");
+    assert_rows(trace, "SELECT text LIKE '%2 %' FROM note WHERE text LIKE '%impossible%'", "1");
+    assert_int_equal(count_warnings(trace), 2);
+    assert_int_equal(
+        count_warnings(opened(state, in_source(state, "tests/data/features.sqlite.gz"))), 0);
+}
+
+static void spans_the_events_where_the_length_is_missing(void **state) {
+    assert_rows(fixture(state, "DROP TABLE ANALYSIS_DETAILS; DELETE FROM NVTX_EVENTS"),
+                "SELECT start_utc_ns, wall_ns, wall_is_guessed FROM run",
+                "1700000000000000020|7180|1");
+}
+
+static void undoes_a_shift_of_all_times(void **state) {
+    assert_rows(fixture(state, "UPDATE META_DATA_EXPORT SET value = '20' WHERE value = '0'"),
+                "SELECT min(start_ns), (SELECT wall_ns FROM run) FROM kernels", "1280|10000");
+}
+
+static void does_without_tables_and_columns(void **state) {
+    struct trace *trace = opened(
+        state,
+        database_with(state, NULL,
+                      "CREATE TABLE StringIds(id, value); INSERT INTO StringIds VALUES (4, "
+                      "'k'); CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL(shortName, end, start);"
+                      "INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (4, 30, 10), (5, 45, 40)"));
+    assert_rows(trace, "SELECT name, duration_ns, grid_x FROM kernels ORDER BY start_ns",
+                "k|20|;(name 5)|5|");
+    assert_note(trace, NOTE_WARNING, "names of some events");
+}
+
+static void reads_a_real_export(void **state) {
+    struct trace *trace = opened(state, in_source(state, "tests/data/features.sqlite.gz"));
+    assert_rows(trace, "SELECT count(*), sum(duration_ns), count(call_id) FROM kernels",
+                "37|890272|37");
+    assert_rows(trace,
+                "SELECT (SELECT count(*) FROM api_calls), (SELECT count(*) FROM memcpys), (SELECT "
+                "count(*) FROM os_calls), (SELECT sum(cpu_ns) FROM samples), wall_ns FROM run",
+                "96|49|1720|280000000|1202003877");
+    assert_rows(trace, "SELECT name, multiprocessors, max_warps_per_sm, shared_per_sm FROM devices",
+                "NVIDIA H200|132|64|233472");
+    assert_rows(opened(state, in_source(state, "tests/data/features-graph.sqlite.gz")),
+                "SELECT count(*), count(call_id) FROM graphs", "4|4");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(describes_the_run),
+        TEST(links_by_process_and_correlation),
+        TEST(counts_a_call_with_a_backtrace_once),
+        TEST(keeps_launch_shapes),
+        TEST(finds_the_gpu_that_each_process_called_0),
+        TEST(names_streams_and_unified_memory),
+        TEST(keeps_event_records_waits_and_faults),
+        TEST(reads_every_kind_of_range),
+        TEST(reads_mpi_as_old_exports_held_it),
+        TEST(pairs_context_switches),
+        TEST(names_samples_for_their_leaf),
+        TEST(warns_only_of_what_matters),
+        TEST(spans_the_events_where_the_length_is_missing),
+        TEST(undoes_a_shift_of_all_times),
+        TEST(does_without_tables_and_columns),
+        TEST(reads_a_real_export),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
