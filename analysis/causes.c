@@ -205,8 +205,9 @@ static void explain_host(struct causes *causes, const struct stretch *stretch) {
         bool is_named = holder && (kind == CAUSE_CALL || kind == CAUSE_RANGE);
         charge(find_account(causes, stretch->part, kind, is_named ? holder->facts : NULL),
                end_ns - now_ns, evidence);
-        if (is_active && holder && kind == CAUSE_CALL)
-            sign_add(&signs->calls[holder->facts->call_class], 0, end_ns - now_ns, evidence);
+        if (is_active && holder && kind == CAUSE_CALL &&
+            holder->facts->call_class == CALL_BLOCKING_COPY)
+            sign_add(&signs->blocking_copies, 0, end_ns - now_ns, evidence);
         if (is_active && kind == CAUSE_OVERHEAD)
             sign_add(&signs->overhead, 0, end_ns - now_ns, evidence);
 

@@ -11,6 +11,9 @@ const char *diff_keep(struct diff *diff, char *text) {
     return kept;
 }
 
+/* Start-up and shutdown vary between identical runs even more than other host times do. */
+#define STARTUP_VARIATION 2.0
+
 /* The figures that a run gives once: the parts, and then these. */
 enum {
     FIGURE_WALL = PART_COUNT,
@@ -79,12 +82,12 @@ static void add_up(const struct diff *diff, struct diff_time *whole, enum part f
 
 /* With one run a side, a change stands only if the host's usual variation could not make it. */
 static void doubt_host_time(struct diff_time *time, int64_t host_a_ns, int64_t host_b_ns,
-                            double threshold) {
+                            double variation, double threshold) {
     enum verdict verdict = time->change.verdict;
     if (time->spread_ns != UNKNOWN || (verdict != VERDICT_SLOWER && verdict != VERDICT_FASTER))
         return;
     double host_delta = (double)(host_b_ns - host_a_ns);
-    double noise = (double)min_i64(host_a_ns, host_b_ns) * (HOST_VARIATION - 1);
+    double noise = (double)min_i64(host_a_ns, host_b_ns) * (variation - 1);
     double rest = (double)time->delta_ns - fmax(-noise, fmin(host_delta, noise));
     double sure = verdict == VERDICT_SLOWER ? rest : -rest;
     if (sure > threshold * (double)time->ns[SIDE_A])
@@ -104,12 +107,14 @@ static void doubt_host_times(struct diff *diff) {
     /* Small noise in a GPU-bound run must not hide a change that the kernels themselves show. */
     int64_t busy_delta = diff->active.delta_ns - (idle[SIDE_B] - idle[SIDE_A]);
     if (llabs(busy_delta) < llabs(diff->active.delta_ns) / 4 * 3)
-        doubt_host_time(&diff->active, idle[SIDE_A], idle[SIDE_B], diff->threshold);
-    doubt_host_time(&diff->wall, host[SIDE_A], host[SIDE_B], diff->threshold);
+        doubt_host_time(&diff->active, idle[SIDE_A], idle[SIDE_B], HOST_VARIATION, diff->threshold);
+    doubt_host_time(&diff->wall, host[SIDE_A], host[SIDE_B], HOST_VARIATION, diff->threshold);
     for (enum part part = 0; part < PART_COUNT; part++) {
         struct diff_time *time = &diff->parts[part].time;
+        bool is_outside = part == PART_STARTUP || part == PART_SHUTDOWN;
         if (part != PART_KERNELS && part != PART_COPIES)
-            doubt_host_time(time, time->ns[SIDE_A], time->ns[SIDE_B], diff->threshold);
+            doubt_host_time(time, time->ns[SIDE_A], time->ns[SIDE_B],
+                            is_outside ? STARTUP_VARIATION : HOST_VARIATION, diff->threshold);
     }
 }
 

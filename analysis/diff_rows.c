@@ -186,7 +186,7 @@ static void note_size(struct buffer *note, const char *what, const int64_t a[3],
 static void note_shapes(struct buffer *note, const struct row *a, const struct row *b,
                         const struct shape_match *shapes) {
     size_t most = a->variants.count > b->variants.count ? a->variants.count : b->variants.count;
-    if (!shapes->by_shape || (shapes->matched < most && most <= 2)) {
+    if (!shapes->by_shape) {
         note_size(note, "block", a->variants.items[0].block, b->variants.items[0].block);
         note_size(note, "grid", a->variants.items[0].grid, b->variants.items[0].grid);
     }
@@ -265,8 +265,8 @@ static void add_row(struct diff *diff, const struct diff_request *request,
                    ? either->name
                    : row_title(either);
     row.delta_ns = b->total_ns - a->total_ns;
-    row.count_effect_ns = row.delta_ns; /* all of it, for a name that one side lacks */
-    if (a->row && b->row) {
+    row.count_effect_ns = row.delta_ns; /* all of it, for samples, or a name that one side lacks */
+    if (a->row && b->row && row.kind != EVENT_SAMPLE) {
         row.count_effect_ns =
             round_ns((double)(b->count - a->count) * (double)a->total_ns / (double)a->count);
         compare_calls(diff, request, match, &row);

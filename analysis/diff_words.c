@@ -76,20 +76,27 @@ static bool is_replaced(const struct diff_cause *entry) {
     return entry->cause->kind == CAUSE_GPU_WORK && (!entry->ns[SIDE_A] || !entry->ns[SIDE_B]);
 }
 
-static char *remark_on(const struct diff *diff, enum part part) {
+static void add_members(struct buffer *text, const struct pairing *pairing, int side,
+                        struct names *names) {
+    if (pairing->rows[side].count == 1)
+        buffer_add_text(text, diff_row_short_name(pairing->rows[side].items[0], names));
+    else
+        buffer_printf(text, "%zu kernels", pairing->rows[side].count);
+}
+
+static char *remark_on(const struct diff *diff, enum part part, struct names *names) {
     const struct diff_part *of = &diff->parts[part];
-    if (part == PART_KERNELS && diff->pairings.count == 1) {
-        const struct pairing *pairing = &diff->pairings.items[0];
-        if (of->time.change.verdict == VERDICT_SAME &&
-            pairing->rows[SIDE_A].count != pairing->rows[SIDE_B].count)
-            return xasprintf("%zu kernel%s became %zu", pairing->rows[SIDE_A].count,
-                             pairing->rows[SIDE_A].count == 1 ? "" : "s",
-                             pairing->rows[SIDE_B].count);
+    if (part == PART_KERNELS && diff->pairings.count == 1 &&
+        of->time.change.verdict == VERDICT_SAME) {
+        struct buffer text = {0};
+        add_members(&text, &diff->pairings.items[0], SIDE_A, names);
+        buffer_add_text(&text, " became ");
+        add_members(&text, &diff->pairings.items[0], SIDE_B, names);
+        return buffer_take(&text);
     }
     if (of->time.change.verdict == VERDICT_SAME)
         return NULL;
-    bool is_outside = part == PART_STARTUP || part == PART_SHUTDOWN;
-    if (of->time.change.doubt || (is_outside && of->time.spread_ns == UNKNOWN))
+    if (of->time.change.doubt)
         return xstrdup("may be noise");
     const struct diff_cause *entry = main_cause(of, true);
     entry = entry ? entry : main_cause(of, false);
@@ -139,7 +146,8 @@ static void say_where(struct diff *diff) {
     struct buffer text = {0};
     buffer_printf(&text, "The %s is ", diff->active.change.doubt ? "difference" : what);
     add_part(&text, diff, first);
-    if (second != PART_COUNT) {
+    if (second != PART_COUNT &&
+        (!diff->parts[second].time.change.doubt || diff->active.change.doubt)) {
         buffer_add_text(&text, "; then ");
         add_part(&text, diff, second);
     }
@@ -211,7 +219,8 @@ static void say_kernels(struct diff *diff, struct names *names) {
     if (changed)
         add_changed_kernels(&text, diff, names, changed);
     else
-        buffer_printf(&text, "No kernel that both runs have %s per call",
+        buffer_printf(&text, "Per call, no kernel%s %s",
+                      tally.verdicts[VERDICT_NONE] ? " common to both runs" : "",
                       unsure ? "clearly changed" : "changed");
     if (unsure)
         buffer_printf(&text, "; %zu cannot be judged", unsure);
@@ -221,18 +230,41 @@ static void say_kernels(struct diff *diff, struct names *names) {
     say(diff, &text);
 }
 
+/* A run that does less is shorter without being any faster. */
+static void say_work_differs(struct diff *diff) {
+    struct kernel_tally tally = tally_kernels(diff);
+    size_t common = 0;
+    for (enum verdict verdict = VERDICT_SAME; verdict <= VERDICT_UNSURE; verdict++)
+        common += tally.verdicts[verdict];
+    int64_t a = diff->first[SIDE_A]->kernel_count;
+    int64_t b = diff->first[SIDE_B]->kernel_count;
+    if (tally.recounted <= common / 2 || percent_of(llabs(b - a), a) < NEWS_PERCENT)
+        return;
+    struct buffer text = {0};
+    buffer_printf(
+        &text, "B launched %s kernels and A %s, so they may not have done the same amount of work.",
+        units_count(b).text, units_count(a).text);
+    say(diff, &text);
+}
+
 static void say_ends(struct diff *diff) {
     static const enum part ends[] = {PART_STARTUP, PART_SHUTDOWN};
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        const struct diff_time *time = &diff->parts[ends[i]].time;
+        const struct diff_part *part = &diff->parts[ends[i]];
+        const struct diff_time *time = &part->time;
         if (percent_of(llabs(time->delta_ns), diff->wall.ns[SIDE_A]) < NEWS_PERCENT)
             continue;
-        const char *doubt = time->change.doubt ? ", within the spread between runs" : "";
         struct buffer text = {0};
-        buffer_printf(&text, "%s is %s %s in B%s.", part_words[ends[i]],
+        buffer_printf(&text, "%s is %s %s in B", part_words[ends[i]],
                       units_duration(llabs(time->delta_ns)).text,
-                      time->delta_ns < 0 ? "shorter" : "longer",
-                      time->spread_ns == UNKNOWN ? "; it often varies from run to run" : doubt);
+                      time->delta_ns < 0 ? "shorter" : "longer");
+        if (time->change.doubt)
+            buffer_add_text(&text, time->spread_ns == UNKNOWN
+                                       ? ", but it often varies this much from run to run"
+                                       : ", within the spread between runs");
+        else if (part->remark)
+            buffer_printf(&text, " (%s)", part->remark);
+        buffer_add_char(&text, '.');
         say(diff, &text);
     }
 }
@@ -294,6 +326,7 @@ static void tell_active_span(struct diff *diff, struct names *names) {
                scope_limits_time(scope) ? "The selected part of the active span"
                                         : "The active span, from first to last GPU work,",
                &diff->active);
+    say_work_differs(diff);
     say_kernel_time(diff);
     say_where(diff);
     say_kernels(diff, names);
@@ -341,7 +374,7 @@ static void tell_durations(struct diff *diff, struct names *names) {
 
 void diff_write_story(struct diff *diff, const struct diff_request *request) {
     for (enum part part = 0; part < PART_COUNT; part++)
-        diff->parts[part].remark = diff_keep(diff, remark_on(diff, part));
+        diff->parts[part].remark = diff_keep(diff, remark_on(diff, part, request->names));
     if (diff->first[SIDE_A]->scope.filter && diff->rows.count)
         say_figure(diff, "The summed time of what the filter chose", &diff->selected);
     if (!diff->has_timeline)

@@ -133,29 +133,49 @@ static void check_first_uses(struct pass *pass) {
                      worst ? worst : "most of all, loading modules"));
 }
 
-static void check_loop_calls(struct pass *pass) {
-    static const struct {
-        enum call_class class;
-        const char *id, *title, *what, *advice;
-    } loops[] = {
-        {CALL_BLOCKING_COPY, "blocking-copies", "Blocking copies in a loop", "blocking copies",
-         "Use cudaMemcpyAsync with pinned memory, and wait only where the data is needed."},
-        {CALL_WAIT, "blocking-waits", "Waits in a loop", "calls that wait for it",
-         "Wait less often, or order the work with streams and events instead."},
-        {CALL_ALLOCATION, "loop-allocation", "Allocation in a loop",
-         "calls that allocate or free memory",
-         "Allocate once before the loop, or use cudaMallocAsync, which keeps a pool."},
-    };
-    for (size_t i = 0; i < COUNT_OF(loops); i++) {
-        const struct sign *sign = &pass->signs.calls[loops[i].class];
-        struct event worst;
-        bool is_named = trace_event(pass->trace, sign->evidence.event, &worst);
-        report(pass,
-               &(struct draft){loops[i].id, loops[i].title, loops[i].advice, *sign, LOOP_CALLS},
-               xasprintf("The GPU is idle for %s during %s %s%s%s.", units_duration(sign->ns).text,
-                         units_count(sign->count).text, loops[i].what, is_named ? ", such as " : "",
-                         is_named ? names_short(pass->names, 0, worst.type) : ""));
-    }
+/* The call that is the sign's evidence. */
+static const char *call_name(struct pass *pass, const struct sign *sign) {
+    struct event call;
+    return trace_event(pass->trace, sign->evidence.event, &call)
+               ? names_short(pass->names, 0, call.type)
+               : "this";
+}
+
+static void check_blocking_calls(struct pass *pass) {
+    const struct sign *copies = &pass->signs.blocking_copies;
+    report(pass,
+           &(struct draft){
+               "blocking-copies", "Blocking copies in a loop",
+               "Use cudaMemcpyAsync with pinned memory, and wait only where the data is needed.",
+               *copies, LOOP_CALLS},
+           xasprintf("The GPU is idle for %s during %s blocking copies, such as %s.",
+                     units_duration(copies->ns).text, units_count(copies->count).text,
+                     call_name(pass, copies)));
+    const struct sign *drains = &pass->signs.drains;
+    report(
+        pass,
+        &(struct draft){"blocking-waits", "Waits in a loop",
+                        "Wait less often, or order the work with streams and events instead.",
+                        *drains, LOOP_CALLS},
+        xasprintf("%s calls such as %s wait until the GPU is empty, which leaves it idle for %s.",
+                  units_count(drains->count).text, call_name(pass, drains),
+                  units_duration(drains->ns).text));
+}
+
+/* These calls hold up the thread that feeds the GPU, which costs no more than the GPU is idle. */
+static void check_allocations(struct pass *pass) {
+    const int64_t *parts = pass->profile->breakdown.parts;
+    const struct sign *calls = &pass->signs.allocations;
+    struct sign sign = *calls;
+    sign.ns = min_i64(sign.ns, parts[PART_IDLE_API] + parts[PART_IDLE_HOST]);
+    report(pass,
+           &(struct draft){
+               "loop-allocation", "Allocation in a loop",
+               "Allocate once before the loop, or use cudaMallocAsync, which keeps a pool.", sign,
+               LOOP_CALLS},
+           xasprintf("%s calls that allocate or free memory, such as %s, take %s between GPU work.",
+                     units_count(calls->count).text, call_name(pass, calls),
+                     units_duration(calls->ns).text));
 }
 
 static bool is_unified(const struct event_type *type) {
@@ -370,7 +390,8 @@ void findings_make(struct pass *pass) {
         check_starved(pass);
         check_launch_bound(pass);
         check_first_uses(pass);
-        check_loop_calls(pass);
+        check_blocking_calls(pass);
+        check_allocations(pass);
         check_copies(pass);
         check_overhead(pass);
     }

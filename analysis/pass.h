@@ -62,8 +62,10 @@ struct sign {
 };
 
 struct signs {
-    struct sign calls[CALL_CLASS_COUNT]; /* in the active span, and the GPU's idle time in them */
-    struct sign launch_gaps; /* idle time before short kernels that were launched late */
+    struct sign blocking_copies; /* in the active span, and the GPU's idle time in them */
+    struct sign allocations;     /* in the active span, and their whole time */
+    struct sign drains;          /* waits that left the GPU idle, and for how long at the least */
+    struct sign launch_gaps;     /* idle time before short kernels that were launched late */
     struct sign tiny_copies;
     struct sign first_uses;      /* time beyond the usual, and loading modules */
     const char *worst_first_use; /* in words, for the one that is the evidence; or NULL */

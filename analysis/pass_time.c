@@ -25,6 +25,8 @@ struct time_state {
     struct device_state *devices;        /* by id */
     struct device_list *process_devices; /* by process; NULL unless several devices have work */
     int64_t work_reach_ns, overhead_reach_ns;
+    /* Calls that wait: the one in which the work so far ended, if any, and the latest. */
+    struct event waits[2];
     /* Work in scope that has been launched is waited for, though its range may have closed. */
     bool awaits_work;
     int64_t awaited_call_ns, awaited_start_ns;
@@ -123,6 +125,21 @@ static void note_overlap(struct pass *pass, const struct step *step, bool is_cop
         sum_add(&profile->rows.items[step->facts->row].overlapped_ns, from_ns - start_ns);
 }
 
+static bool holds(const struct event *wait, int64_t time_ns) {
+    return wait->id && wait->start_ns < time_ns && time_ns <= wait->end_ns;
+}
+
+/* A wait that returns at once costs nothing. One that drains the GPU leaves it idle until it has
+ * returned and the next launch has arrived; host code between the two has its own finding. */
+static void note_drain(struct pass *pass, const struct step *step, int64_t gap_start_ns) {
+    const struct event *wait = &pass->time->waits[!holds(&pass->time->waits[0], gap_start_ns)];
+    if (holds(wait, gap_start_ns) && wait->end_ns <= step->call.start_ns)
+        sign_add(&pass->signs.drains, 1,
+                 wait->end_ns - gap_start_ns +
+                     clamp_i64(step->event.start_ns - step->call.start_ns, 0, SHORT_GAP_NS),
+                 evidence_of(wait));
+}
+
 /* Looks at the idle time that this work ends. */
 static void note_gap(struct pass *pass, const struct step *step, int64_t gap_start_ns) {
     if (!step->call_facts)
@@ -130,6 +147,8 @@ static void note_gap(struct pass *pass, const struct step *step, int64_t gap_sta
     const struct event *work = &step->event;
     bool was_late = gap_start_ns != REACHES_NOTHING && step->call.end_ns > gap_start_ns;
     int64_t gap_ns = was_late ? max_i64(work->start_ns - gap_start_ns, 0) : 0;
+    if (gap_ns > 0)
+        note_drain(pass, step, gap_start_ns);
     if (step->facts->kind == EVENT_KERNEL && gap_ns > 0 && gap_ns <= SHORT_GAP_NS &&
         event_duration(work) <= SHORT_KERNEL_NS)
         sign_add(&pass->signs.launch_gaps, 1, gap_ns,
@@ -158,13 +177,27 @@ static void step_work(struct pass *pass, const struct step *step) {
         sweep_cover(&state->devices[step->lane->device].sweep, layer, work->start_ns, work->end_ns);
 }
 
+static void note_wait(struct time_state *state, const struct event *call) {
+    if (holds(&state->waits[1], state->work_reach_ns))
+        state->waits[0] = state->waits[1];
+    state->waits[1] = *call;
+}
+
 static void step_call(struct pass *pass, const struct step *step) {
+    struct time_state *state = pass->time;
     const struct event *call = &step->event;
-    cover_host(pass->time, step->lane->process, LAYER_CALL, call->start_ns, call->end_ns);
-    bool is_active = call->end_ns > pass->time->sweep.first_gpu_ns &&
-                     call->start_ns < pass->time->sweep.last_gpu_ns;
-    if (is_active && step->in_scope && !step->is_nested)
-        pass->signs.calls[step->facts->call_class].count++;
+    cover_host(state, step->lane->process, LAYER_CALL, call->start_ns, call->end_ns);
+    int64_t active_ns = min_i64(call->end_ns, state->sweep.last_gpu_ns) -
+                        max_i64(call->start_ns, state->sweep.first_gpu_ns);
+    if (active_ns <= 0 || !step->in_scope || step->is_nested)
+        return;
+    enum call_class class = step->facts->call_class;
+    if (class == CALL_BLOCKING_COPY)
+        pass->signs.blocking_copies.count++;
+    else if (class == CALL_ALLOCATION && !step->is_setup)
+        sign_add(&pass->signs.allocations, 1, active_ns, evidence_of(call));
+    else if (class == CALL_WAIT)
+        note_wait(state, call);
 }
 
 static void step_overhead(struct pass *pass, const struct step *step) {

@@ -10,7 +10,8 @@
 enum {
     SHORT_ARGUMENTS = 22, /* template arguments up to this long are shown whole */
     LARGEST_FAMILY = 256, /* beyond it, kernels of one base name keep all their arguments */
-    MOST_PICKS = 4,       /* words that tell a kernel from its rivals */
+    LONG_WORD = 10,
+    MOST_PICKS = 4, /* words that tell a kernel from its rivals */
 };
 
 struct run_names {
@@ -141,7 +142,7 @@ static int functor_score(struct span word) {
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (span_has(word, signs[i]))
             return 2;
-    return 0;
+    return span_size(word) > LONG_WORD && span_has(word, "_"); /* the name of a function */
 }
 
 static struct member member_of(const struct event_type *type, uint32_t run) {

@@ -12,6 +12,7 @@ static void print_parts(struct page *page, const struct diff *diff) {
     if (!diff->has_timeline)
         return;
     struct table *table = table_of_diff_parts(diff, CAUSES_A_PART);
+    table_add_row(table, (struct table_tag){0});
     table_add_diff_time(table, NULL, "wall time", &diff->wall);
     table_add_diff_time(table, NULL, "active span", &diff->active);
     table_add_diff_time(table, NULL, "summed kernel time", &diff->kernel_sum);

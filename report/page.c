@@ -72,7 +72,7 @@ static void add_plain_number(struct buffer *out, const struct cell *cell,
     else if (format == COLUMN_DECIMAL)
         buffer_printf(out, "%.2f", number);
     else
-        buffer_printf(out, "%.1f", round(number * 10) / 10 + 0.0);
+        buffer_printf(out, "%.1Lf", roundl((long double)number * 10) / 10 + 0.0L);
 }
 
 /* A spreadsheet would run a name that starts like a formula. */

@@ -48,7 +48,8 @@ static struct table *sum_rows(const struct stats_input *input, uint32_t kinds,
     const struct column name = {name_key, name_key, COLUMN_NAME};
     struct table *table = sum_table(count_key, &name, 1);
     array_for_each (row, &input->run.profile->rows) {
-        if (kinds & KIND_BIT(row->kind)) {
+        /* nsys marks points in time with OS calls of no length, which are no calls. */
+        if ((kinds & KIND_BIT(row->kind)) && (row->kind != EVENT_OS_CALL || row->time.total)) {
             start_row(table, &row->time);
             stats_put_name(table, &input->run, row->type);
         }
@@ -207,6 +208,7 @@ struct table *stats_copy_sizes(const struct stats_input *input) {
         stats_put_spread(table, &row->bytes);
         stats_put_name(table, &input->run, row->type);
     }
+    table_sort(table, COUNT_OF(columns) - 1, false);
     table_sort(table, 0, true);
     return table;
 }

@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    ROOMY_NAME = 30,    /* optional columns go before a name is cut shorter than this */
+    ROOMY_NAME = 30, /* optional columns go before a name is cut shorter than this */
+    NEARBY_ROWS = 32,
     NARROWEST_TEXT = 8, /* text is cut no shorter, even if the table is then too wide */
 };
 
@@ -274,34 +275,60 @@ void table_layout(const struct table *table, size_t rows, int width, enum charse
     narrow(table, COLUMN_TEXT, width, widths);
 }
 
-/* Names often differ only at their ends, so they lose their middle. */
-static int add_name(struct buffer *out, const char *text, int width, enum charset charset) {
+/* Where the part of a name begins that says most: at the first word in which it differs from the
+ * like names of nearby rows, or else at its template arguments. Neither is before `head`. */
+static size_t telling_part(const struct table *table, size_t row, size_t column, const char *text,
+                           size_t head) {
+    size_t start = head + strcspn(text + head, "<");
+    size_t last = row + NEARBY_ROWS < table->rows.count ? row + NEARBY_ROWS : table->rows.count - 1;
+    for (size_t other = row > NEARBY_ROWS ? row - NEARBY_ROWS : 0; other <= last; other++) {
+        const struct cell *cell = table_cell(table, other, column);
+        const char *rival = cell->brief || cell->kind != CELL_TEXT ? cell->brief : cell->text;
+        size_t same = 0;
+        while (rival && same < start && text[same] == rival[same])
+            same++;
+        while (same > head && same < start && !strchr("_<,: ", text[same - 1]))
+            same--;
+        start = same > head ? same : start;
+    }
+    return start;
+}
+
+/* A name that is too long loses what lies between its start and the part that says most. */
+static int add_name(struct buffer *out, const struct table *table, size_t row, size_t column,
+                    const char *text, int width, enum charset charset) {
     int whole = text_width(text);
-    if (whole <= width || width < 2 * NARROWEST_TEXT)
+    if (whole <= width || width < 2 * NARROWEST_TEXT || row == TABLE_HEADINGS)
         return text_add_clipped(out, text, width, charset);
-    const char *tail = text + text_fit(text, whole - width / 3);
-    int tail_width = text_width(tail);
-    int used = text_add_clipped(out, text, width - tail_width, charset);
-    buffer_add_text(out, tail);
-    return used + tail_width;
+    int head_width = width / 3 + 1;
+    size_t start = telling_part(table, row, column, text, text_fit(text, head_width));
+    if (!text[start] || start < text_fit(text, width) / 2)
+        return text_add_clipped(out, text, width, charset);
+    head_width = (int)max_i64(head_width, width - text_width(text + start));
+    int used = text_add_clipped(out, text, head_width, charset);
+    return used + text_add_clipped(out, text + start, width - used, charset);
 }
 
 /* A number is never cut: one wider than its column pushes the rest of the line along. */
-static void add_cell(struct buffer *out, const struct column *column, const char *text, int width,
-                     enum charset charset) {
-    if (column->format == COLUMN_NAME) {
-        buffer_repeat(out, " ", width - add_name(out, text, width, charset));
-    } else if (column->format == COLUMN_TEXT) {
+static void add_cell(struct buffer *out, const struct table *table, size_t row, size_t column,
+                     int width, enum charset charset) {
+    struct buffer buffer = {0};
+    table_cell_text(table, row, column, charset, &buffer);
+    const char *text = buffer_text(&buffer);
+    enum column_format format = table->columns.items[column].format;
+    if (format == COLUMN_NAME) {
+        buffer_repeat(out, " ", width - add_name(out, table, row, column, text, width, charset));
+    } else if (format == COLUMN_TEXT) {
         buffer_repeat(out, " ", width - text_add_clipped(out, text, width, charset));
     } else {
         buffer_repeat(out, " ", width - text_width(text));
         buffer_add_text(out, text);
     }
+    buffer_free(&buffer);
 }
 
 void table_line(const struct table *table, size_t row, const int *widths, enum charset charset,
                 struct buffer *out) {
-    struct buffer text = {0};
     size_t start = out->size;
     bool is_first = true;
     for (size_t i = 0; i < table->columns.count; i++) {
@@ -309,13 +336,10 @@ void table_line(const struct table *table, size_t row, const int *widths, enum c
             continue;
         buffer_repeat(out, " ", is_first ? 0 : TABLE_GAP);
         is_first = false;
-        buffer_truncate(&text, 0);
-        table_cell_text(table, row, i, charset, &text);
-        add_cell(out, &table->columns.items[i], buffer_text(&text), widths[i], charset);
+        add_cell(out, table, row, i, widths[i], charset);
     }
     size_t end = out->size;
     while (end > start && out->data[end - 1] == ' ')
         end--;
     buffer_truncate(out, end);
-    buffer_free(&text);
 }

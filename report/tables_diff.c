@@ -54,8 +54,7 @@ struct table *table_of_diff_parts(const struct diff *diff, size_t causes) {
         enum verdict verdict = of->time.change.verdict;
         bool opens = causes > 0 &&
                      (causes == SIZE_MAX || verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER);
-        bool is_outside = part == PART_STARTUP || part == PART_SHUTDOWN;
-        table_put_text(table, opens && !is_outside && causes != SIZE_MAX ? NULL : of->remark);
+        table_put_text(table, opens && causes != SIZE_MAX ? NULL : of->remark);
         if (opens)
             put_causes(table, of, causes);
     }
@@ -120,15 +119,16 @@ void table_add_diff_row(struct table *table, const struct diff_row *row, struct 
 
 struct table *table_of_diff_rows(const struct diff *diff, struct names *names, uint32_t kinds,
                                  size_t limit) {
+    bool has_calls = kinds != KIND_BIT(EVENT_SAMPLE);
     const struct column columns[] = {
         {"name", kinds_heading(kinds), COLUMN_NAME},
         {"delta_ns", "Change", COLUMN_DELTA},
-        {"count", "Calls", COLUMN_COUNT},
-        {"a_median_ns", "Median A", COLUMN_DURATION, 2},
-        {"b_median_ns", "Median B", COLUMN_DURATION, 1},
-        {"per_call_percent", "Per call", COLUMN_TEXT},
-        {"count_effect_ns", "By count", COLUMN_DELTA, 3},
-        {"per_call_effect_ns", "By speed", COLUMN_DELTA, 3},
+        {"count", has_calls ? "Calls" : NULL, COLUMN_COUNT},
+        {"a_median_ns", has_calls ? "Median A" : NULL, COLUMN_DURATION, 2},
+        {"b_median_ns", has_calls ? "Median B" : NULL, COLUMN_DURATION, 1},
+        {"per_call_percent", has_calls ? "Per call" : NULL, COLUMN_TEXT},
+        {"count_effect_ns", has_calls ? "By count" : NULL, COLUMN_DELTA, 3},
+        {"per_call_effect_ns", has_calls ? "By speed" : NULL, COLUMN_DELTA, 3},
         {"a_total_ns", "Total A", COLUMN_DURATION, 4},
         {"b_total_ns", "Total B", COLUMN_DURATION, 4},
         {"note", "", COLUMN_NAME, 5},
