@@ -12,6 +12,9 @@ sources += files(
   'record.c',
   'reports.c',
   'run.c',
+  'screen.c',
+  'snapshot.c',
   'stats.c',
   'summary.c',
+  'view.c',
 )

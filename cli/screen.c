@@ -1,0 +1,94 @@
+#include "cli/screen.h"
+
+#include "base/file.h"
+#include "cli/run.h"
+
+#include <string.h>
+
+const struct option_spec screen_options[] = {
+    {"theme", 0, "NAME", NULL, "dark, light, colour-blind-safe, 16-colour, mono, or your own"},
+    {"ascii", 0, NULL, NULL, "draw with ASCII characters only"},
+    {"ncu", 0, "FILE", NULL, "show Nsight Compute's figures; give it twice for one file a run"},
+    {NULL},
+};
+
+static int load_settings(const struct invocation *call, struct settings *settings) {
+    struct error error = {0};
+    char *folder = path_user_folder("XDG_CONFIG_HOME", ".config");
+    bool ok = settings_load(settings, folder, &error);
+    free(folder);
+    if (!ok)
+        return command_failed(call, &error);
+    settings->ascii |= option_given(call, "ascii");
+    const char *theme = option_value(call, "theme");
+    if (theme)
+        settings->theme = themes_find(&settings->themes, theme, &error);
+    if (!error.message)
+        return EXIT_DONE;
+    if (strchr(theme, '/') || text_ends_with(theme, ".ini"))
+        return command_failed(call, &error);
+    int status = command_misused(call, "%s", error.message);
+    error_clear(&error);
+    return status;
+}
+
+static struct measurements *open_measurements(const char *path, const struct progress *progress,
+                                              struct error *error) {
+    struct trace *trace = run_open(path, progress, error);
+    if (!trace)
+        return NULL;
+    struct measurements *measurements = measurements_new(trace, error);
+    if (!measurements)
+        error_prefix(error, path);
+    trace_close(trace);
+    return measurements;
+}
+
+static int load_measurements(const struct invocation *call, struct screen_setup *setup) {
+    size_t count = 0;
+    array_for_each (option, &call->options) {
+        if (strcmp(option->spec->name, "ncu") != 0)
+            continue;
+        if (count == call->operands.count)
+            return command_misused(call, "--ncu is given more often than there are runs");
+        struct error error = {0};
+        setup->measurements[count] = open_measurements(option->value, call->progress, &error);
+        if (!setup->measurements[count++])
+            return command_failed(call, &error);
+    }
+    return EXIT_DONE;
+}
+
+static int open_runs(const struct invocation *call, struct screen_setup *setup) {
+    struct viewer_options *options = &setup->options;
+    for (size_t side = 0; side < call->operands.count; side++) {
+        struct error error = {0};
+        const char *path = call->operands.items[side];
+        struct trace *trace = run_open(path, call->progress, &error);
+        if (!trace) {
+            while (options->run_count > 0)
+                trace_close(options->runs[--options->run_count].trace);
+            return command_failed(call, &error);
+        }
+        const struct measurements *own = setup->measurements[side];
+        options->runs[options->run_count++] =
+            (struct viewer_run){path, trace, own ? own : setup->measurements[SIDE_A]};
+    }
+    return EXIT_DONE;
+}
+
+int screen_set_up(const struct invocation *call, struct screen_setup *setup) {
+    *setup =
+        (struct screen_setup){.options = {.settings = &setup->settings, .charset = call->charset}};
+    int status = load_settings(call, &setup->settings);
+    if (status == EXIT_DONE)
+        status = load_measurements(call, setup);
+    return status == EXIT_DONE ? open_runs(call, setup) : status;
+}
+
+void screen_tear_down(struct screen_setup *setup) {
+    for (int side = 0; side < SIDE_COUNT; side++)
+        if (setup->measurements[side])
+            measurements_free(setup->measurements[side]);
+    settings_free(&setup->settings);
+}

@@ -1,0 +1,333 @@
+/* The frame around the lanes and the panel: the headline, warnings, tabs and the bottom bar. */
+#include "base/units.h"
+#include "tui/state.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    SHOW_PROGRESS_AFTER_NS = 150 * 1000 * 1000
+};
+
+static struct pen row_pen(struct canvas *canvas, int y) {
+    return (struct pen){canvas, 0, y, y < 0 ? 0 : canvas->width};
+}
+
+static void add_hotspot(struct viewer *viewer, const struct pen *pen, int from_x,
+                        enum action action) {
+    array_push(&viewer->hotspots, (struct hotspot){{from_x, pen->y, pen->x - from_x, 1}, action});
+}
+
+static char *alignment_text(const struct viewer *viewer) {
+    if (viewer->run_count < SIDE_COUNT || viewer->has_no_timeline)
+        return NULL;
+    return viewer->place.is_locked ? xasprintf(" aligned on %s ", viewer->place.aligned_on)
+                                   : xstrdup(" unlocked ");
+}
+
+static void draw_title(struct viewer *viewer, struct canvas *canvas) {
+    const struct look *look = &viewer->look;
+    struct style title = look_style(look, ROLE_TITLE);
+    struct pen pen = row_pen(canvas, 0);
+    const char *headline = viewer->whole ? viewer->whole->headline : viewer->runs[SIDE_A].name;
+    canvas_fill(canvas, (struct rect){0, 0, canvas->width, 1}, ' ', title);
+    if (live_is_on(viewer)) {
+        char *state = viewer->live.is_following
+                          ? xstrdup(" LIVE ")
+                          : xasprintf(" PAUSED: %s follows ", viewer_key(viewer, ACTION_FOLLOW));
+        pen_text_at_end(&pen, look_style(look, ROLE_BRAND), state);
+        free(state);
+    }
+    if (canvas_measure(look->charset, headline, pen.end) + 10 <= pen.end)
+        pen_text(&pen, look_style(look, ROLE_BRAND), " cuview ");
+    pen_printf(&pen, style_with(title, ATTRIBUTE_BOLD), " %s", headline);
+}
+
+size_t chrome_warning_count(const struct viewer *viewer) {
+    size_t count = viewer->failure != NULL;
+    for (int side = 0; viewer->whole && side < viewer->run_count; side++)
+        count += viewer->whole->profiles[side]->warnings.count;
+    return count;
+}
+
+static void draw_warning(struct viewer *viewer, struct canvas *canvas) {
+    struct style style = look_style(&viewer->look, ROLE_WARNING);
+    struct pen pen = row_pen(canvas, viewer->layout.warning_y);
+    size_t count = chrome_warning_count(viewer);
+    if (count == 0 || viewer->layout.warning_y < 0)
+        return;
+    if (count > 1) {
+        char *more =
+            xasprintf("  +%zu more in %s ", count - 1, viewer_key(viewer, ACTION_PANEL_FINDINGS));
+        pen_text_at_end(&pen, style, more);
+        free(more);
+    }
+    pen_text(&pen, style_with(style, ATTRIBUTE_BOLD), " ! ");
+    if (viewer->failure) {
+        pen_text(&pen, style, viewer->failure);
+    } else {
+        int side = viewer->whole->profiles[SIDE_A]->warnings.count > 0 ? SIDE_A : SIDE_B;
+        if (viewer->run_count == SIDE_COUNT)
+            pen_printf(&pen, style, "%c: ", side_letter(side));
+        pen_text(&pen, style, viewer->whole->profiles[side]->warnings.items[0]);
+    }
+    add_hotspot(viewer, &pen, 0, ACTION_PANEL_FINDINGS);
+}
+
+static void draw_tab(struct viewer *viewer, struct pen *pen, enum panel_kind kind, int detail) {
+    const struct look *look = &viewer->look;
+    enum action action = (enum action)(ACTION_PANEL_EVENT + kind);
+    bool is_current = kind == viewer->panel.kind;
+    struct style chosen =
+        style_over(look_style(look, viewer->panel.has_focus ? ROLE_CURSOR : ROLE_CURSOR_IDLE),
+                   look_style(look, ROLE_HEADING));
+    int from_x = pen->x;
+    if (is_current || detail > 1)
+        pen_text(pen, is_current ? chosen : look_style(look, ROLE_TEXT),
+                 is_current && look->is_plain ? "[" : " ");
+    pen_text(pen, is_current ? chosen : look_style(look, ROLE_KEY), viewer_key(viewer, action));
+    if (is_current || detail > 0)
+        pen_printf(pen, is_current ? chosen : look_style(look, ROLE_FAINT), " %s",
+                   panel_title(kind));
+    pen_text(pen, is_current ? chosen : look_style(look, ROLE_TEXT),
+             is_current && look->is_plain ? "]" : " ");
+    add_hotspot(viewer, pen, from_x, action);
+}
+
+static void draw_tabs(struct viewer *viewer, struct canvas *canvas) {
+    enum {
+        ROOMY_TABS = 100,
+        NAMED_TABS = 76
+    };
+    const struct look *look = &viewer->look;
+    struct pen pen = row_pen(canvas, viewer->layout.tabs_y);
+    if (viewer->layout.tabs_y < 0)
+        return;
+    canvas_fill(canvas, (struct rect){0, pen.y, canvas->width, 1}, look_glyph(look, GLYPH_LINE),
+                look_style(look, ROLE_BORDER));
+    pen.x = 1;
+    if (viewer->panel.shows_help) {
+        pen_text(&pen, look_style(look, ROLE_HEADING), " Help ");
+        return;
+    }
+    int detail = (canvas->width >= NAMED_TABS) + (canvas->width >= ROOMY_TABS);
+    if (detail < 2 && viewer->panel.kind != PANEL_EVENT)
+        pen_text(&pen, look_style(look, ROLE_TEXT), " ");
+    for (int kind = 0; kind < PANEL_COUNT; kind++)
+        draw_tab(viewer, &pen, (enum panel_kind)kind, detail);
+    char *alignment = alignment_text(viewer);
+    pen.end--;
+    if (alignment)
+        viewer->shows_alignment = pen_text_at_end(&pen, look_style(look, ROLE_FAINT), alignment);
+    free(alignment);
+}
+
+struct hint {
+    enum action actions[2];
+    const char *label;
+    bool needs_two_runs;
+};
+
+static const struct hint lane_hints[] = {
+    {{ACTION_ZOOM_IN, ACTION_ZOOM_OUT}, "zoom"},
+    {{ACTION_PAN_LEFT, ACTION_PAN_RIGHT}, "pan"},
+    {{ACTION_PREVIOUS, ACTION_NEXT}, "event"},
+    {{ACTION_SEARCH}, "search"},
+    {{ACTION_FOCUS}, "panel"},
+    {{ACTION_NEXT_GAP}, "idle gap"},
+    {{ACTION_WHOLE_RUN}, "whole run"},
+    {{ACTION_LAYOUT}, "layout", true},
+    {{ACTION_OTHER_RUN}, "other run", true},
+    {{ACTION_RANGE}, "range"},
+    {{ACTION_FOLD}, "fold"},
+    {{ACTION_FILTER}, "filter"},
+    {{ACTION_VIEW_BACK}, "view before"},
+    {{ACTION_NONE}},
+};
+static const struct hint event_hints[] = {
+    {{ACTION_FIT}, "fit"},
+    {{ACTION_LINK}, "call/kernel"},
+    {{ACTION_ALIGN}, "align", true},
+    {{ACTION_SLOWEST}, "slowest"},
+    {{ACTION_NEXT_MATCH, ACTION_PREVIOUS_MATCH}, "next"},
+    {{ACTION_ZOOM_IN, ACTION_ZOOM_OUT}, "zoom"},
+    {{ACTION_RANGE}, "range"},
+    {{ACTION_PREVIOUS, ACTION_NEXT}, "event"},
+    {{ACTION_VIEW_BACK}, "view before"},
+    {{ACTION_OTHER_RUN}, "other run", true},
+    {{ACTION_MAXIMISE}, "full screen"},
+    {{ACTION_FOCUS}, "panel"},
+    {{ACTION_NONE}},
+};
+static const struct hint range_hints[] = {
+    {{ACTION_OPEN}, "done"},
+    {{ACTION_PREVIOUS, ACTION_NEXT}, "by event"},
+    {{ACTION_PAN_LEFT, ACTION_PAN_RIGHT}, "by time"},
+    {{ACTION_ZOOM_IN, ACTION_ZOOM_OUT}, "zoom"},
+    {{ACTION_NONE}},
+};
+static const struct hint table_hints[] = {
+    {{ACTION_OPEN}, "typical"},
+    {{ACTION_SLOWEST}, "slowest"},
+    {{ACTION_PREVIOUS, ACTION_NEXT}, "sort"},
+    {{ACTION_MAXIMISE}, "full screen"},
+    {{ACTION_FOCUS}, "lanes"},
+    {{ACTION_FILTER}, "filter"},
+    {{ACTION_UP, ACTION_DOWN}, "row"},
+    {{ACTION_REVERSE_SORT}, "reverse"},
+    {{ACTION_COPY}, "copy"},
+    {{ACTION_NONE}},
+};
+static const struct hint tables_only_hints[] = {
+    {{ACTION_UP, ACTION_DOWN}, "row"},
+    {{ACTION_PREVIOUS, ACTION_NEXT}, "sort"},
+    {{ACTION_REVERSE_SORT}, "reverse"},
+    {{ACTION_FILTER}, "filter"},
+    {{ACTION_COPY}, "copy"},
+    {{ACTION_NONE}},
+};
+static const struct hint page_hints[] = {
+    {{ACTION_UP, ACTION_DOWN}, "row"}, {{ACTION_OPEN}, "show"}, {{ACTION_MAXIMISE}, "full screen"},
+    {{ACTION_FOCUS}, "lanes"},         {{ACTION_COPY}, "copy"}, {{ACTION_NONE}},
+};
+static const struct hint help_hints[] = {{{ACTION_UP, ACTION_DOWN}, "scroll"}, {{ACTION_NONE}}};
+
+static const struct hint *hints_for(const struct viewer *viewer) {
+    enum panel_kind kind = viewer->panel.kind;
+    if (viewer->panel.shows_help)
+        return help_hints;
+    if (viewer->has_no_timeline)
+        return tables_only_hints;
+    if (viewer->panel.has_focus)
+        return kind >= PANEL_KERNELS && kind <= PANEL_RANGES ? table_hints : page_hints;
+    if (viewer->range.is_growing)
+        return range_hints;
+    return selected_event(viewer) ? event_hints : lane_hints;
+}
+
+/* Returns false if it does not fit. */
+static bool draw_hint(struct viewer *viewer, struct pen *pen, const struct hint *hint) {
+    const struct look *look = &viewer->look;
+    const char *first = viewer_key(viewer, hint->actions[0]);
+    const char *second = hint->actions[1] ? viewer_key(viewer, hint->actions[1]) : "";
+    int width =
+        text_width(first) + text_width(second) + (*second != '\0') + text_width(hint->label);
+    if (width + 3 > pen->end - pen->x)
+        return false;
+    int from_x = ++pen->x;
+    pen_text(pen, look_style(look, ROLE_KEY), first);
+    if (*second) {
+        add_hotspot(viewer, pen, from_x, hint->actions[0]);
+        pen_text(pen, look_style(look, ROLE_FAINT), "/");
+        from_x = pen->x;
+        pen_text(pen, look_style(look, ROLE_KEY), second);
+    }
+    pen_printf(pen, look_style(look, ROLE_FAINT), " %s ", hint->label);
+    add_hotspot(viewer, pen, from_x, hint->actions[*second != '\0']);
+    return true;
+}
+
+static void draw_hints(struct viewer *viewer, struct pen *pen) {
+    struct hint closing[] = {{{ACTION_HELP}, "help"},
+                             {{ACTION_BACK}, dispatch_can_go_back(viewer) ? "back" : "quit"}};
+    int end = pen->end;
+    pen->end -= 14 + text_width(viewer_key(viewer, ACTION_HELP)) +
+                text_width(viewer_key(viewer, ACTION_BACK));
+    for (const struct hint *hint = hints_for(viewer); hint->actions[0]; hint++)
+        if ((!hint->needs_two_runs || viewer->run_count == SIDE_COUNT) &&
+            !draw_hint(viewer, pen, hint))
+            break;
+    pen->end = end;
+    for (size_t i = viewer->panel.shows_help; i < COUNT_OF(closing); i++)
+        draw_hint(viewer, pen, &closing[i]);
+}
+
+static void draw_badge(struct viewer *viewer, struct pen *pen, enum role role, char *text) {
+    pen_text_at_end(pen, look_style(&viewer->look, role), text);
+    free(text);
+}
+
+static char *search_badge(const struct viewer *viewer) {
+    const int64_t *counts = viewer->match_counts;
+    int side = viewer->place.side;
+    char *source = look_shorten(&viewer->look, viewer->search.source, 16);
+    struct buffer text = {0};
+    buffer_printf(&text, " /%s ", source);
+    free(source);
+    if (counts[side] == UNKNOWN)
+        return buffer_take(&text);
+    if (viewer->match_index != UNKNOWN)
+        buffer_printf(&text, "%s of ", units_count(viewer->match_index + 1).text);
+    buffer_printf(&text, "%s match%s ", units_count(counts[side]).text,
+                  counts[side] == 1 ? "" : "es");
+    if (viewer->run_count == SIDE_COUNT && counts[SIDE_A] != counts[SIDE_B])
+        buffer_printf(&text, "(%s in %c) ", units_count(counts[other_side(side)]).text,
+                      side_letter(other_side(side)));
+    return buffer_take(&text);
+}
+
+static char *pattern_badge(const struct viewer *viewer, const char *label, const char *pattern) {
+    char *shown = look_shorten(&viewer->look, pattern, 20);
+    char *text = xasprintf(" %s%s ", label, shown);
+    free(shown);
+    return text;
+}
+
+/* What is in force, at the right end of the bar. */
+static void draw_badges(struct viewer *viewer, struct pen *pen) {
+    if (viewer->range.is_set)
+        draw_badge(
+            viewer, pen, ROLE_CURSOR,
+            xasprintf(" range %s ",
+                      units_duration(stretch_length(viewer->range.of[viewer->place.side])).text));
+    if (viewer->filter.source)
+        draw_badge(viewer, pen, ROLE_CURSOR, pattern_badge(viewer, "only ", viewer->filter.source));
+    if (viewer->lane_filter)
+        draw_badge(viewer, pen, ROLE_CURSOR, pattern_badge(viewer, "lanes ", viewer->lane_filter));
+    if (viewer->search.source && !viewer->range.is_set && !viewer->panel.has_focus)
+        draw_badge(viewer, pen, ROLE_TITLE, search_badge(viewer));
+    if (viewer->run_count == SIDE_COUNT && !viewer->place.is_locked && !viewer->shows_alignment)
+        draw_badge(viewer, pen, ROLE_TITLE, xstrdup(" unlocked "));
+}
+
+static bool draw_progress(struct viewer *viewer, struct pen *pen) {
+    struct task_status status;
+    for (int kind = 0; kind < TASK_REOPEN; kind++) {
+        if (!workers_pending(viewer->workers, (enum task_kind)kind, &status) ||
+            status.age_ns < SHOW_PROGRESS_AFTER_NS)
+            continue;
+        pen_printf(pen, look_style(&viewer->look, ROLE_WARNING), " %s…", status.label);
+        if (status.percent >= 0)
+            pen_printf(pen, look_style(&viewer->look, ROLE_WARNING), " %d%%", status.percent);
+        pen->x++;
+        if (kind != TASK_WHOLE_FIGURES)
+            draw_hint(viewer, pen, &(struct hint){{ACTION_CANCEL}, "cancel"});
+        return kind != TASK_WHOLE_FIGURES;
+    }
+    return false;
+}
+
+static void draw_bar(struct viewer *viewer, struct canvas *canvas) {
+    struct pen pen = row_pen(canvas, viewer->layout.bar_y);
+    if (viewer->prompt.kind != PROMPT_NONE) {
+        prompt_draw(viewer, &pen);
+        return;
+    }
+    if (viewer->message)
+        pen_printf(
+            &pen,
+            look_style(&viewer->look, viewer->message_is_warning ? ROLE_WARNING : ROLE_HEADING),
+            " %s ", viewer->message);
+    if (!viewer->panel.shows_help)
+        draw_badges(viewer, &pen);
+    if (!draw_progress(viewer, &pen) && !viewer->message)
+        draw_hints(viewer, &pen);
+}
+
+void chrome_draw(struct viewer *viewer, struct canvas *canvas) {
+    viewer->shows_alignment = false;
+    draw_title(viewer, canvas);
+    draw_warning(viewer, canvas);
+    draw_tabs(viewer, canvas);
+    draw_bar(viewer, canvas);
+}

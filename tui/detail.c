@@ -1,0 +1,183 @@
+/* What takes reading to know about the selection: its twin in the other run, its place among its
+ * kind, the work that it launched, and the story of its launch. */
+#include "tui/state.h"
+
+static bool *types_with_key(struct workspace *workspace, int side, enum event_kind kind,
+                            uint64_t key) {
+    struct trace *trace = workspace->traces[side];
+    uint32_t count = trace_counts(trace)->types;
+    bool *types = xcalloc((size_t)count + 1, sizeof(bool));
+    for (uint32_t id = 1; id <= count; id++)
+        types[id] =
+            trace_type(trace, id)->kind == kind && workspace_name_key(workspace, side, id) == key;
+    return types;
+}
+
+bool *types_named_like(struct workspace *workspace, int side, uint32_t type) {
+    return types_with_key(workspace, side, trace_type(workspace->traces[side], type)->kind,
+                          workspace_name_key(workspace, side, type));
+}
+
+int64_t count_passing(struct trace *trace, const struct scan_filter *filter) {
+    struct event last;
+    return scan_find(trace, filter, TRACE_MAX_TIME + 1, 0, -1, NULL, &last)
+               ? scan_count_before(trace, filter, &last) + 1
+               : 0;
+}
+
+struct twin_search twin_search_for(struct viewer *viewer, int side, const struct event *event) {
+    struct twin_search search = {side, *event, {0}, figures_hold(viewer->whole)};
+    const struct lane_node *nodes = viewer->lanes.nodes.items;
+    uint32_t lane = trace_track(viewer->runs[side].trace, event->track)->lane;
+    int node = viewer->lanes.node_of_lane[side][lane];
+    while (node != NO_NODE && nodes[node].kind != NODE_PROCESS)
+        node = nodes[node].parent;
+    for (int i = 0; node != NO_NODE && i < viewer->run_count; i++)
+        search.processes[i] = nodes[node].process[i];
+    return search;
+}
+
+static const struct diff_row *diff_row_of(const struct diff *diff, int side, uint64_t key) {
+    array_for_each (row, &diff->rows)
+        if (row->sides[side].row && row->sides[side].row->keys.exact == key)
+            return row;
+    return NULL;
+}
+
+const struct row *paired_row(const struct diff *diff, const struct diff_row *row, int side) {
+    if (row->sides[side].row)
+        return row->sides[side].row;
+    array_for_each (pairing, &diff->pairings)
+        array_for_each (member, &pairing->rows[other_side(side)])
+            if (*member == row && pairing->rows[side].count > 0)
+                return pairing->rows[side].items[0]->sides[side].row;
+    return NULL;
+}
+
+/* The other run may spell a name differently, or have renamed or split the kernel. */
+static uint64_t key_in_other_run(const struct twin_search *search, uint64_t key) {
+    const struct diff *diff = search->figures ? search->figures->diff : NULL;
+    const struct diff_row *row = diff ? diff_row_of(diff, search->side, key) : NULL;
+    const struct row *other = row ? paired_row(diff, row, other_side(search->side)) : NULL;
+    return other ? other->keys.exact : key;
+}
+
+static struct scan_filter filter_for(const struct twin_search *search, int side,
+                                     const bool *types) {
+    struct scan_filter filter = scan_everything();
+    filter.process = search->processes[side];
+    filter.types = types;
+    return filter;
+}
+
+bool twin_find(struct workspace *workspace, const struct twin_search *search, struct event *twin,
+               int64_t *index) {
+    int side = search->side, other = other_side(side);
+    uint32_t type = search->event.type;
+    bool *types = types_named_like(workspace, side, type);
+    struct scan_filter filter = filter_for(search, side, types);
+    *index = scan_count_before(workspace->traces[side], &filter, &search->event);
+    free(types);
+    types = types_with_key(workspace, other, trace_type(workspace->traces[side], type)->kind,
+                           key_in_other_run(search, workspace_name_key(workspace, side, type)));
+    filter = filter_for(search, other, types);
+    bool found = scan_nth(workspace->traces[other], &filter, *index, twin);
+    free(types);
+    if (!found)
+        *twin = (struct event){0};
+    return found;
+}
+
+struct detail_task {
+    struct task task;
+    struct twin_search search;
+    struct event events[SIDE_COUNT];
+    struct event_detail details[SIDE_COUNT];
+};
+
+static void find_story(struct workspace *workspace, const struct figures *figures, int side,
+                       const struct event *event, struct event_detail *detail) {
+    const struct profile *profile = figures && figures->has_rows ? figures->profiles[side] : NULL;
+    struct report_run run = {workspace->traces[side], profile, workspace->names, (size_t)side};
+    struct story story;
+    if (story_of(run.trace, profile, event, &story))
+        detail->story = table_of_story(&run, &story);
+}
+
+static void find_detail(struct workspace *workspace, struct detail_task *work, int side) {
+    struct trace *trace = workspace->traces[side];
+    const struct event *event = &work->events[side];
+    struct event_detail *detail = &work->details[side];
+    enum event_kind kind = trace_type(trace, event->type)->kind;
+    bool *types = types_named_like(workspace, side, event->type);
+    struct scan_filter filter = filter_for(&work->search, side, types);
+    detail->id = event->id;
+    detail->key = workspace_name_key(workspace, side, event->type);
+    detail->index = scan_count_before(trace, &filter, event);
+    detail->count = count_passing(trace, &filter);
+    free(types);
+    if (kind == EVENT_API)
+        trace_launched_by(trace, event, &detail->launched);
+    if (event_is_gpu_work(kind) || detail->launched.count > 0)
+        find_story(workspace, work->search.figures, side, event, detail);
+    if (kind == EVENT_RECORD)
+        detail->has_interval = record_interval_of(trace, event, &detail->interval);
+}
+
+static void run_detail(struct task *task, struct workspace *workspace) {
+    struct detail_task *work = (struct detail_task *)task;
+    struct event *twin = &work->events[other_side(work->search.side)];
+    int64_t index = 0;
+    if (workspace->run_count == SIDE_COUNT && !twin->id)
+        twin_find(workspace, &work->search, twin, &index);
+    for (int side = 0; side < workspace->run_count; side++)
+        if (work->events[side].id && progress_step(workspace->progress, "", 0, 0, &task->error))
+            find_detail(workspace, work, side);
+}
+
+static void free_details(struct event_detail *details) {
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        array_free(&details[side].launched);
+        if (details[side].story)
+            table_free(details[side].story);
+        details[side] = (struct event_detail){0};
+    }
+}
+
+static void finish_detail(struct task *task, struct viewer *viewer) {
+    struct detail_task *work = (struct detail_task *)task;
+    detail_clear(viewer);
+    for (int side = 0; side < viewer->run_count; side++) {
+        viewer->place.events[side] = work->events[side];
+        viewer->details[side] = work->details[side];
+        work->details[side] = (struct event_detail){0};
+    }
+    if (viewer->range.is_growing) /* its end can now follow the twin */
+        range_extend(viewer, viewer->range.free_end_ns);
+}
+
+static void clean_detail(struct task *task) {
+    struct detail_task *work = (struct detail_task *)task;
+    figures_release(work->search.figures);
+    free_details(work->details);
+}
+
+void detail_clear(struct viewer *viewer) {
+    free_details(viewer->details);
+    viewer->panel.is_stale |= viewer->panel.kind == PANEL_EVENT;
+}
+
+void detail_start(struct viewer *viewer) {
+    const struct event *event = selected_event(viewer);
+    workers_cancel(viewer->workers, TASK_DETAIL);
+    if (!event || viewer->details[viewer->place.side].id != event->id)
+        detail_clear(viewer);
+    if (!event)
+        return;
+    struct detail_task *work = xcalloc(1, sizeof *work);
+    work->task = (struct task){TASK_DETAIL, "Looking", run_detail, finish_detail, clean_detail};
+    work->search = twin_search_for(viewer, viewer->place.side, event);
+    for (int side = 0; side < SIDE_COUNT; side++)
+        work->events[side] = viewer->place.events[side];
+    workers_start(viewer->workers, &work->task);
+}

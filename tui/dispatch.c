@@ -1,0 +1,360 @@
+/* From a key to what it does. */
+#include "tui/state.h"
+
+enum {
+    ZOOM_STEPS = 4, /* twofold */
+    PANS_PER_SCREEN = 5,
+    RANGE_STEPS_PER_SCREEN = 25,
+};
+
+static bool is_gliding(enum action action) {
+    return action >= ACTION_ZOOM_IN && action <= ACTION_PAN_RIGHT;
+}
+
+static void move_range_end(struct viewer *viewer, int direction) {
+    int side = viewer->place.side;
+    struct zoom_grid grid = view_grid(viewer, side);
+    int64_t end_ns = viewer->range.free_end_ns +
+                     direction * (grid.columns / RANGE_STEPS_PER_SCREEN + 1) * grid.cell_ns;
+    range_extend(viewer, end_ns);
+    viewer->place.cursor_ns = viewer->range.free_end_ns;
+    view_bring_in(viewer, side, (struct stretch){viewer->place.cursor_ns, viewer->place.cursor_ns});
+}
+
+static void pan(struct viewer *viewer, int direction) {
+    if (viewer->range.is_growing)
+        move_range_end(viewer, direction);
+    else
+        view_pan(viewer, viewer->place.side,
+                 direction * (viewer->layout.track_width / PANS_PER_SCREEN + 1));
+}
+
+/* A run of zooms and pans is one step in the history. */
+static bool act_on_view(struct viewer *viewer, enum action action) {
+    if (action >= ACTION_ZOOM_IN && action <= ACTION_GPU_WORK &&
+        !(is_gliding(action) && is_gliding(viewer->last_action)))
+        view_remember(viewer);
+    switch (action) {
+    case ACTION_ZOOM_IN:
+    case ACTION_ZOOM_OUT:
+        view_zoom(viewer, action == ACTION_ZOOM_IN ? -ZOOM_STEPS : ZOOM_STEPS);
+        return true;
+    case ACTION_PAN_LEFT:
+    case ACTION_PAN_RIGHT:
+        pan(viewer, action == ACTION_PAN_LEFT ? -1 : 1);
+        return true;
+    case ACTION_FIT:
+        view_fit_selection(viewer);
+        return true;
+    case ACTION_WHOLE_RUN:
+        view_whole_run(viewer);
+        return true;
+    case ACTION_GPU_WORK:
+        view_gpu_work(viewer, false);
+        return true;
+    case ACTION_VIEW_BACK:
+    case ACTION_VIEW_FORWARD:
+        view_travel(viewer, action == ACTION_VIEW_BACK ? -1 : 1);
+        return true;
+    case ACTION_FOLLOW:
+        live_toggle_following(viewer);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void fold(struct viewer *viewer) {
+    if (viewer->row < 0)
+        return;
+    int node = lanes_toggle_fold(&viewer->lanes, viewer->lanes.rows.items[viewer->row].node);
+    viewer->place.row =
+        (struct row_key){viewer->lanes.nodes.items[node].key, 0, viewer->place.side};
+    layout_rows(viewer);
+}
+
+static void pin(struct viewer *viewer) {
+    if (viewer->row < 0)
+        return;
+    viewer->place.row = lanes_row_key(&viewer->lanes, viewer->row);
+    viewer->lanes.nodes.items[viewer->lanes.rows.items[viewer->row].node].is_pinned ^= true;
+    layout_rows(viewer);
+}
+
+static void open_in_lanes(struct viewer *viewer) {
+    const struct lanes *lanes = &viewer->lanes;
+    if (viewer->range.is_growing) {
+        range_finish(viewer);
+        viewer->panel.has_focus = viewer->range.is_set;
+    } else if (selected_event(viewer)) {
+        dispatch_action(viewer, ACTION_FIT);
+        panel_choose(viewer, PANEL_EVENT);
+    } else if (viewer->row >= 0 &&
+               lanes->nodes.items[lanes->rows.items[viewer->row].node].is_folded) {
+        fold(viewer);
+    } else {
+        select_step(viewer, 1);
+    }
+}
+
+static bool act_on_lanes(struct viewer *viewer, enum action action) {
+    int page = (int)max_i64(layout_scrolling_rows(viewer) - 1, 1);
+    switch (action) {
+    case ACTION_PREVIOUS:
+    case ACTION_NEXT:
+        select_step(viewer, action == ACTION_NEXT ? 1 : -1);
+        return true;
+    case ACTION_UP:
+    case ACTION_DOWN:
+        select_move(viewer, action == ACTION_DOWN ? 1 : -1);
+        return true;
+    case ACTION_PAGE_UP:
+    case ACTION_PAGE_DOWN:
+        select_move(viewer, action == ACTION_PAGE_DOWN ? page : -page);
+        return true;
+    case ACTION_FIRST:
+    case ACTION_LAST:
+        select_end_of_lane(viewer, action == ACTION_LAST ? 1 : -1);
+        return true;
+    case ACTION_OPEN:
+        open_in_lanes(viewer);
+        return true;
+    case ACTION_RANGE:
+        range_toggle(viewer);
+        return true;
+    case ACTION_FOLD:
+        fold(viewer);
+        return true;
+    case ACTION_FOLD_ALL:
+        lanes_toggle_all(&viewer->lanes);
+        layout_rows(viewer);
+        return true;
+    case ACTION_PIN:
+        pin(viewer);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool act_on_finding(struct viewer *viewer, enum action action) {
+    switch (action) {
+    case ACTION_NEXT_MATCH:
+    case ACTION_PREVIOUS_MATCH:
+        search_again(viewer, action == ACTION_NEXT_MATCH ? 1 : -1);
+        return true;
+    case ACTION_LINK:
+        jump_link(viewer);
+        return true;
+    case ACTION_SLOWEST:
+        jump_to_slowest(viewer);
+        return true;
+    case ACTION_PREVIOUS_GAP:
+    case ACTION_NEXT_GAP:
+        jump_to_gap(viewer, action == ACTION_NEXT_GAP ? 1 : -1);
+        return true;
+    case ACTION_SET_MARK:
+    case ACTION_VISIT_MARK:
+        prompt_open(viewer, action == ACTION_SET_MARK ? PROMPT_SET_MARK : PROMPT_VISIT_MARK);
+        return true;
+    case ACTION_FILTER_LANES:
+        prompt_open(viewer, PROMPT_LANES);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void realign(struct viewer *viewer, enum action action) {
+    const int64_t starts[SIDE_COUNT] = {0};
+    view_remember(viewer);
+    if (action == ACTION_ALIGN_KERNEL)
+        view_align_on_kernels(viewer);
+    else
+        view_align(viewer, starts, "the start");
+    viewer_say(viewer, "Aligned on %s", viewer->place.aligned_on);
+}
+
+static bool act_on_two_runs(struct viewer *viewer, enum action action) {
+    if (action < ACTION_LAYOUT || action > ACTION_OTHER_RUN)
+        return false;
+    if (viewer->run_count < SIDE_COUNT)
+        viewer_say(viewer, "That needs two runs: cuview RUN RUN2");
+    else if (action == ACTION_LAYOUT)
+        viewer->layout_choice = viewer->layout.is_stacked ? LAYOUT_SIDE_BY_SIDE : LAYOUT_STACKED;
+    else if (action == ACTION_ALIGN)
+        jump_align(viewer);
+    else if (action == ACTION_LOCK)
+        view_toggle_lock(viewer);
+    else if (action == ACTION_OTHER_RUN)
+        jump_other_run(viewer);
+    else
+        realign(viewer, action);
+    return true;
+}
+
+static bool cancel_work(struct viewer *viewer) {
+    static const enum task_kind kinds[] = {TASK_JUMP, TASK_RANGE_FIGURES, TASK_FILTERED_TRACKS};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (!workers_pending(viewer->workers, kinds[i], NULL))
+            continue;
+        workers_cancel(viewer->workers, kinds[i]);
+        if (kinds[i] == TASK_RANGE_FIGURES)
+            range_clear(viewer);
+        if (kinds[i] == TASK_FILTERED_TRACKS)
+            filter_clear(viewer);
+        viewer_say(viewer, "Cancelled");
+        return true;
+    }
+    return false;
+}
+
+bool dispatch_can_go_back(const struct viewer *viewer) {
+    return viewer->panel.shows_help || (viewer->panel.is_maximised && !viewer->has_no_timeline) ||
+           viewer->range.is_set || viewer->filter.source || viewer->lane_filter;
+}
+
+static void go_back(struct viewer *viewer) {
+    if (viewer->panel.shows_help)
+        viewer->panel.shows_help = false;
+    else if (viewer->panel.is_maximised && !viewer->has_no_timeline)
+        viewer->panel.is_maximised = false;
+    else if (viewer->range.is_set)
+        range_clear(viewer);
+    else if (viewer->filter.source)
+        filter_clear(viewer);
+    else
+        filter_lanes(viewer, "");
+    viewer->panel.is_stale = true;
+}
+
+static void clear_selection(struct viewer *viewer) {
+    select_nothing(viewer);
+    highlight_clear(viewer);
+    matcher_clear(&viewer->search);
+    workers_cancel(viewer->workers, TASK_MATCH_COUNT);
+    viewer->selects_on_moving = false;
+    viewer->place.cursor_ns = UNKNOWN;
+    viewer->panel.has_focus = viewer->has_no_timeline;
+    if (viewer->panel.kind == PANEL_EVENT)
+        panel_choose(viewer, PANEL_TIME);
+}
+
+static void back_out(struct viewer *viewer, enum action action) {
+    if (!viewer->panel.shows_help && cancel_work(viewer))
+        return;
+    if (dispatch_can_go_back(viewer))
+        go_back(viewer);
+    else if (action == ACTION_CANCEL)
+        clear_selection(viewer);
+    else
+        viewer->requests.quit = true;
+}
+
+static void next_theme(struct viewer *viewer) {
+    const struct theme_list *themes = &viewer->settings->themes;
+    if (viewer->colours < 8) {
+        viewer_say(viewer, "This terminal has no colours");
+        return;
+    }
+    viewer_use_theme(viewer, (viewer->theme + 1) % (int)themes->count);
+    viewer_say(viewer, "Theme: %s", themes->items[viewer->theme].name);
+}
+
+/* What works even without a timeline. */
+static bool act_anywhere(struct viewer *viewer, enum action action) {
+    switch (action) {
+    case ACTION_SEARCH:
+    case ACTION_FILTER:
+        prompt_open(viewer, action == ACTION_SEARCH ? PROMPT_SEARCH : PROMPT_FILTER);
+        return true;
+    case ACTION_COMMAND:
+    case ACTION_SAVE:
+        prompt_open(viewer, action == ACTION_SAVE ? PROMPT_SAVE : PROMPT_COMMAND);
+        return true;
+    case ACTION_COPY:
+        share_copy(viewer);
+        return true;
+    case ACTION_THEME:
+        next_theme(viewer);
+        return true;
+    case ACTION_MOUSE:
+        viewer->requests.mouse ^= true;
+        viewer_say(viewer, "The mouse now %s",
+                   viewer->requests.mouse ? "works in cuview" : "selects text in the terminal");
+        return true;
+    case ACTION_REDRAW:
+        viewer->requests.repaint = true;
+        return true;
+    case ACTION_HELP:
+        viewer->panel.shows_help ^= true;
+        viewer->panel.help_scroll = 0;
+        viewer->panel.is_stale = true;
+        return true;
+    case ACTION_CANCEL:
+    case ACTION_BACK:
+        back_out(viewer, action);
+        return true;
+    case ACTION_QUIT:
+        viewer->requests.quit = true;
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void act_on_timeline(struct viewer *viewer, enum action action) {
+    if (viewer->has_no_timeline) {
+        viewer_say(viewer, "This file holds durations only, so there is no timeline");
+        return;
+    }
+    viewer->panel.is_maximised = false;
+    layout_update(viewer);
+    if (!act_on_view(viewer, action) && !act_on_lanes(viewer, action) &&
+        !act_on_finding(viewer, action))
+        act_on_two_runs(viewer, action);
+}
+
+void dispatch_action(struct viewer *viewer, enum action action) {
+    bool scrolls = action >= ACTION_UP && action <= ACTION_LAST;
+    if (viewer->panel.shows_help && !scrolls && action < ACTION_COPY) {
+        viewer->panel.shows_help = false;
+        viewer->panel.is_stale = true;
+        layout_update(viewer);
+    }
+    if (!act_anywhere(viewer, action) && !panel_act(viewer, action))
+        act_on_timeline(viewer, action);
+    viewer->last_action = action;
+}
+
+static void dispatch_key(struct viewer *viewer, struct input input) {
+    enum action action = keymap_find(&viewer->settings->keymap, input.key);
+    if (viewer->prompt.kind != PROMPT_NONE)
+        prompt_input(viewer, input);
+    else if (input.key == INPUT_INTERRUPT)
+        viewer->requests.quit = !cancel_work(viewer);
+    else if (action != ACTION_NONE)
+        dispatch_action(viewer, action);
+    else
+        viewer_say(viewer, "That key does nothing; %s lists those that do",
+                   viewer_key(viewer, ACTION_HELP));
+}
+
+void dispatch_input(struct viewer *viewer, struct input input) {
+    if (input.key == INPUT_RESIZE) {
+        viewer->layout.width = (int)clamp_i64(input.x, 1, CANVAS_MAX_SIDE);
+        viewer->layout.height = (int)clamp_i64(input.y, 1, CANVAS_MAX_SIDE);
+        layout_update(viewer);
+        return;
+    }
+    if (input.key != INPUT_RELEASE) {
+        free(viewer->message);
+        viewer->message = NULL;
+    }
+    if (input_is_mouse(input))
+        mouse_input(viewer, input);
+    else
+        dispatch_key(viewer, input);
+    layout_update(viewer);
+    live_notice_move(viewer);
+}

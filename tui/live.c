@@ -1,0 +1,221 @@
+/* Follows a recording in progress by opening it again and again, never so often that it costs more
+ * than a fifth of a core. */
+#include "tui/state.h"
+
+#include <string.h>
+
+#define SECOND_NS INT64_C(1000000000)
+
+enum {
+    REST_PER_WORK = 4,
+    LONGEST_IDLE_PAUSE_S = 8,
+    WIDEST_GROWTH_S = 10, /* a view of the whole run grows with it up to this */
+};
+
+struct reopen_task {
+    struct task task;
+    struct live live;
+    const char *paths[SIDE_COUNT]; /* NULL for a run that is not live */
+    struct trace *traces[SIDE_COUNT];
+    struct figures *figures;
+    struct matcher filter;
+    struct error problem; /* the next try may well succeed */
+    int64_t took_ns;
+};
+
+static bool is_live(const struct shown_run *run) {
+    return trace_run(run->trace)->state == RUN_LIVE;
+}
+
+/* The live run, or the first of two. -1 if there is none. */
+static int live_side(const struct viewer *viewer) {
+    for (int side = 0; viewer->live.reopen && side < viewer->run_count; side++)
+        if (is_live(&viewer->runs[side]))
+            return side;
+    return -1;
+}
+
+bool live_is_on(const struct viewer *viewer) {
+    return live_side(viewer) >= 0;
+}
+
+static void show_the_end(struct viewer *viewer, int side) {
+    struct stretch all = viewer->runs[side].extent, view = view_stretch(viewer, side);
+    if (view.from_ns <= all.from_ns && stretch_length(all) <= WIDEST_GROWTH_S * SECOND_NS) {
+        view_fit(viewer, side, all, 95);
+        return;
+    }
+    struct axis axis = viewer->place.axes[side];
+    axis.start_ns = all.to_ns - stretch_length(view) / 20 * 19;
+    view_set(viewer, side, axis);
+}
+
+void live_begin(struct viewer *viewer) {
+    int side = live_side(viewer);
+    if (side < 0)
+        return;
+    struct stretch all = viewer->runs[side].extent;
+    all.from_ns = max_i64(all.from_ns, all.to_ns - WIDEST_GROWTH_S * SECOND_NS);
+    viewer->place.side = side;
+    view_fit(viewer, side, all, 95);
+    viewer->live.is_following = true;
+    viewer->live.pause_ns = SECOND_NS;
+    viewer->live.due_ns = monotonic_ns() + SECOND_NS;
+}
+
+void live_toggle_following(struct viewer *viewer) {
+    int side = live_side(viewer);
+    if (side < 0) {
+        viewer_say(viewer, "This is not a recording in progress");
+        return;
+    }
+    viewer->live.is_following ^= true;
+    if (!viewer->live.is_following)
+        return;
+    if (viewer->range.is_set)
+        range_clear(viewer);
+    select_nothing(viewer);
+    show_the_end(viewer, side);
+}
+
+void live_notice_move(struct viewer *viewer) {
+    int side = live_side(viewer);
+    if (side < 0 || view_stretch(viewer, side).to_ns < viewer->runs[side].extent.to_ns)
+        viewer->live.is_following = false;
+}
+
+static void run_reopen(struct task *task, struct workspace *workspace) {
+    struct reopen_task *work = (struct reopen_task *)task;
+    int64_t started_ns = monotonic_ns();
+    struct workspace fresh = {.run_count = workspace->run_count, .progress = workspace->progress};
+    for (int side = 0; side < fresh.run_count && !work->problem.message; side++) {
+        if (work->paths[side])
+            work->traces[side] =
+                work->live.reopen(work->paths[side], fresh.progress, &work->problem);
+        fresh.traces[side] = work->paths[side] ? work->traces[side] : workspace->traces[side];
+    }
+    if (!work->problem.message) {
+        fresh.names = names_new(fresh.traces, (size_t)fresh.run_count);
+        figures_compute(work->figures, &fresh, NULL, &work->problem);
+        if (work->filter.source)
+            filter_resolve(&fresh, &work->filter, &work->problem);
+        names_free(fresh.names);
+    }
+    work->took_ns = monotonic_ns() - started_ns;
+}
+
+static void forget_events(struct place *place) {
+    place->events[SIDE_A] = place->events[SIDE_B] = (struct event){0};
+}
+
+/* Ids change from one opening to the next, so the selection is found again by its place. */
+static void find_selection_again(struct viewer *viewer, struct event was) {
+    array_for_each (place, &viewer->past)
+        forget_events(place);
+    array_for_each (place, &viewer->future)
+        forget_events(place);
+    for (int mark = 0; mark < MARK_COUNT; mark++)
+        if (viewer->marks[mark])
+            forget_events(viewer->marks[mark]);
+    forget_events(&viewer->place);
+    struct event now;
+    int side = viewer->place.side;
+    if (was.id &&
+        select_nearest(viewer, viewer->row, side, was.start_ns + event_duration(&was) / 2, &now) &&
+        now.start_ns == was.start_ns) {
+        viewer->place.events[side] = now;
+        detail_start(viewer);
+    }
+}
+
+static void swap_runs(struct viewer *viewer, struct reopen_task *work) {
+    int followed = live_side(viewer);
+    bool follows = viewer->live.is_following;
+    runs_detach(viewer);
+    for (int side = 0; side < viewer->run_count; side++) {
+        if (!work->traces[side])
+            continue;
+        trace_close(viewer->runs[side].trace);
+        viewer->runs[side].trace = work->traces[side];
+        work->traces[side] = NULL;
+    }
+    struct matcher search = {.source = viewer->search.source};
+    viewer->search.source = NULL;
+    matcher_move(&viewer->search, &search);
+    matcher_move(&viewer->filter, &work->filter);
+    viewer->match_index = viewer->match_counts[SIDE_A] = viewer->match_counts[SIDE_B] = UNKNOWN;
+    figures_release(viewer->whole);
+    viewer->whole = figures_hold(work->figures);
+    viewer->panel.is_stale = true;
+    runs_attach(viewer);
+    find_selection_again(viewer, viewer->place.events[viewer->place.side]);
+    if (viewer->run_count == SIDE_COUNT && viewer->place.is_locked &&
+        text_starts_with(viewer->place.aligned_on, "the first"))
+        view_align_on_kernels(viewer);
+    if (follows)
+        show_the_end(viewer, followed);
+    live_notice_move(viewer);
+    if (!live_is_on(viewer))
+        viewer_say(viewer, "The recording has ended");
+}
+
+static bool has_news(const struct viewer *viewer, const struct reopen_task *work) {
+    for (int side = 0; side < viewer->run_count; side++) {
+        const struct trace *old = viewer->runs[side].trace, *fresh = work->traces[side];
+        if (fresh && (trace_counts(fresh)->events != trace_counts(old)->events ||
+                      trace_run(fresh)->wall_ns != trace_run(old)->wall_ns ||
+                      trace_run(fresh)->state != RUN_LIVE))
+            return true;
+    }
+    return false;
+}
+
+/* Changing the runs would lose a jump under way, and the tables of a range. */
+static bool must_hold_still(struct viewer *viewer) {
+    return viewer->range.is_set || workers_pending(viewer->workers, TASK_JUMP, NULL);
+}
+
+static void finish_reopen(struct task *task, struct viewer *viewer) {
+    struct reopen_task *work = (struct reopen_task *)task;
+    struct live *live = &viewer->live;
+    bool is_new = !work->problem.message && has_news(viewer, work);
+    live->pause_ns =
+        is_new ? SECOND_NS : min_i64(live->pause_ns * 2, LONGEST_IDLE_PAUSE_S * SECOND_NS);
+    live->due_ns = monotonic_ns() + max_i64(live->pause_ns, work->took_ns * REST_PER_WORK);
+    if (work->problem.message)
+        viewer_warn(viewer, "Cannot refresh: %s", work->problem.message);
+    else if (is_new && !must_hold_still(viewer) &&
+             text_equal(work->filter.source, viewer->filter.source))
+        swap_runs(viewer, work);
+}
+
+static void clean_reopen(struct task *task) {
+    struct reopen_task *work = (struct reopen_task *)task;
+    for (int side = 0; side < SIDE_COUNT; side++)
+        if (work->traces[side])
+            trace_close(work->traces[side]);
+    figures_release(work->figures);
+    matcher_clear(&work->filter);
+    error_clear(&work->problem);
+}
+
+int live_timeout_ms(struct viewer *viewer) {
+    if (!live_is_on(viewer) || must_hold_still(viewer) ||
+        workers_pending(viewer->workers, TASK_REOPEN, NULL))
+        return -1;
+    return (int)clamp_i64((viewer->live.due_ns - monotonic_ns() + 999999) / 1000000, 0, INT32_MAX);
+}
+
+void live_poll(struct viewer *viewer) {
+    if (live_timeout_ms(viewer) != 0)
+        return;
+    viewer->live.due_ns = monotonic_ns() + viewer->live.pause_ns; /* in case the task fails */
+    struct reopen_task *work = xcalloc(1, sizeof *work);
+    work->task = (struct task){TASK_REOPEN, "Refreshing", run_reopen, finish_reopen, clean_reopen};
+    work->live = viewer->live;
+    for (int side = 0; side < viewer->run_count; side++)
+        work->paths[side] = is_live(&viewer->runs[side]) ? viewer->runs[side].path : NULL;
+    work->figures = figures_new(true);
+    work->filter.source = viewer->filter.source ? xstrdup(viewer->filter.source) : NULL;
+    workers_start(viewer->workers, &work->task);
+}

@@ -1,0 +1,459 @@
+/* The panel below the lanes: its cursor, its keys, and where its rows lead. */
+#include "tui/state.h"
+
+enum {
+    ASIDE_BESIDE_FROM = 160, /* columns */
+    ASIDE_WIDTH = 56,
+    LEAST_ROWS_ABOVE_ASIDE = 4,
+};
+
+const char *panel_title(enum panel_kind kind) {
+    static const char *const titles[PANEL_COUNT] = {"Event", "Time",   "Kernels", "Copies",
+                                                    "API",   "Ranges", "Threads", "Findings"};
+    return titles[kind];
+}
+
+static bool shows_rows(const struct viewer *viewer) {
+    return !viewer->panel.shows_help && viewer->panel.kind >= PANEL_KERNELS &&
+           viewer->panel.kind <= PANEL_RANGES;
+}
+
+/* Where more is told of the row under the cursor: beside a table, below it, or nowhere. */
+static struct rect aside_area(const struct viewer *viewer) {
+    struct rect area = viewer->layout.panel;
+    if (shows_rows(viewer) && area.width >= ASIDE_BESIDE_FROM + (viewer->run_count - 1) * 20)
+        return (struct rect){area.width - ASIDE_WIDTH, area.y, ASIDE_WIDTH, area.height};
+    int height = (int)min_i64(area.height - LEAST_ROWS_ABOVE_ASIDE, area.height >= 18 ? 10 : 5);
+    if (area.height < 12)
+        height = viewer->panel.has_focus ? (int)min_i64(height, 3) : 0;
+    if (!shows_rows(viewer) || height < 3)
+        return (struct rect){0, area.y + area.height, area.width, 0};
+    return (struct rect){0, area.y + area.height - height, area.width, height};
+}
+
+static struct rect sheet_area(const struct viewer *viewer) {
+    struct rect area = viewer->layout.panel, aside = aside_area(viewer);
+    if (aside.x > 0)
+        area.width = aside.x;
+    else
+        area.height -= aside.height;
+    return area;
+}
+
+static struct panel_place *place_of(struct viewer *viewer) {
+    return &viewer->panel.places[viewer->panel.kind];
+}
+
+static int *scroll_of(struct viewer *viewer) {
+    return viewer->panel.shows_help ? &viewer->panel.help_scroll : &place_of(viewer)->scroll;
+}
+
+static void fill_sheet(struct viewer *viewer, struct sheet *sheet) {
+    const struct figures *figures = figures_shown(viewer);
+    enum panel_kind kind = viewer->panel.kind;
+    if (viewer->panel.shows_help)
+        help_fill(viewer, sheet);
+    else if (kind == PANEL_EVENT)
+        panel_fill_event(viewer, sheet);
+    else if (!figures || (!figures->has_rows && kind != PANEL_TIME && kind != PANEL_FINDINGS))
+        sheet_wrap(sheet, ROLE_FAINT, viewer->failure ? viewer->failure : "Adding up…");
+    else if (kind == PANEL_TIME)
+        panel_fill_time(viewer, figures, sheet);
+    else if (kind == PANEL_THREADS)
+        panel_fill_threads(viewer, figures, sheet);
+    else if (kind == PANEL_FINDINGS)
+        panel_fill_findings(viewer, figures, sheet);
+    else
+        panel_fill_rows(viewer, figures, sheet);
+}
+
+static struct target target_at(const struct sheet *sheet, int line) {
+    bool exists = line >= 0 && (size_t)line < sheet->lines.count;
+    return exists ? sheet->lines.items[line].target : (struct target){TARGET_NONE};
+}
+
+/* The first line from `line` on, that way, that leads somewhere; or -1. */
+static int next_target(const struct sheet *sheet, int line, int direction) {
+    for (; line >= 0 && (size_t)line < sheet->lines.count; line += direction)
+        if (target_at(sheet, line).kind != TARGET_NONE)
+            return line;
+    return -1;
+}
+
+static int nearest_target(const struct sheet *sheet, int line, int direction) {
+    line = (int)clamp_i64(line, 0, (int64_t)sheet->lines.count - 1);
+    int found = next_target(sheet, line, direction);
+    return found >= 0 ? found : next_target(sheet, line, -direction);
+}
+
+static int scrolling_lines(const struct viewer *viewer) {
+    return (int)max_i64(sheet_area(viewer).height - viewer->panel.sheet.fixed_lines, 1);
+}
+
+static void clamp_scroll(struct viewer *viewer) {
+    const struct sheet *sheet = &viewer->panel.sheet;
+    int *scroll = scroll_of(viewer);
+    *scroll = (int)clamp_i64(*scroll, sheet->fixed_lines,
+                             (int64_t)sheet->lines.count - scrolling_lines(viewer));
+}
+
+void panel_refresh(struct viewer *viewer) {
+    struct panel *panel = &viewer->panel;
+    struct rect area = sheet_area(viewer);
+    if (panel->is_stale || panel->sheet.width != area.width ||
+        panel->built_height != viewer->layout.panel.height) {
+        sheet_begin(&panel->sheet, &viewer->look, area.width);
+        fill_sheet(viewer, &panel->sheet);
+        panel->is_stale = false;
+        panel->built_height = viewer->layout.panel.height;
+    }
+    int cursor = nearest_target(&panel->sheet, place_of(viewer)->cursor, 1);
+    if (cursor >= 0)
+        place_of(viewer)->cursor = cursor;
+    clamp_scroll(viewer);
+}
+
+void panel_choose(struct viewer *viewer, enum panel_kind kind) {
+    viewer->panel.is_stale |= kind != viewer->panel.kind;
+    viewer->panel.kind = kind;
+}
+
+/* The line that row `y` of the sheet's area shows. */
+static int line_at(struct viewer *viewer, int y) {
+    int fixed = viewer->panel.sheet.fixed_lines;
+    return y < fixed ? y : *scroll_of(viewer) + y - fixed;
+}
+
+static bool line_shows(struct viewer *viewer, int line) {
+    return line >= *scroll_of(viewer) && line < *scroll_of(viewer) + scrolling_lines(viewer);
+}
+
+void panel_scroll(struct viewer *viewer, int lines) {
+    panel_refresh(viewer);
+    *scroll_of(viewer) += lines;
+    clamp_scroll(viewer);
+    int from = lines > 0 ? *scroll_of(viewer) : *scroll_of(viewer) + scrolling_lines(viewer) - 1;
+    int nearest = next_target(&viewer->panel.sheet, from, lines > 0 ? 1 : -1);
+    if (nearest >= 0 && line_shows(viewer, nearest) &&
+        !line_shows(viewer, place_of(viewer)->cursor))
+        place_of(viewer)->cursor = nearest;
+}
+
+/* Shows the cursor's line with what belongs to it below. */
+static void move_cursor(struct viewer *viewer, int line) {
+    const struct sheet *sheet = &viewer->panel.sheet;
+    int *scroll = scroll_of(viewer), room = scrolling_lines(viewer), last = line;
+    while (viewer->panel.kind == PANEL_FINDINGS && (size_t)last + 1 < sheet->lines.count &&
+           target_at(sheet, last + 1).kind == TARGET_NONE && last - line < room - 1)
+        last++;
+    place_of(viewer)->cursor = line;
+    *scroll = (int)clamp_i64(*scroll, last - room + 1, line);
+    clamp_scroll(viewer);
+}
+
+/* Goes to the next line that leads somewhere if it is near, and else scrolls through the text. */
+static void step(struct viewer *viewer, int direction) {
+    int cursor = place_of(viewer)->cursor, scroll = *scroll_of(viewer);
+    int edge = direction > 0 ? scroll + scrolling_lines(viewer) : scroll - 1;
+    int next = next_target(&viewer->panel.sheet, cursor + direction, direction);
+    bool cursor_is_ahead = !line_shows(viewer, cursor) && (cursor - edge) * direction >= 0;
+    int slack = viewer->panel.kind == PANEL_FINDINGS ? 6 : 0;
+    if (next >= 0 && !cursor_is_ahead && (next - edge) * direction <= slack)
+        move_cursor(viewer, next);
+    else
+        panel_scroll(viewer, direction);
+}
+
+static void leap(struct viewer *viewer, int lines) {
+    int from = place_of(viewer)->cursor;
+    int to = nearest_target(&viewer->panel.sheet, from + lines, lines > 0 ? -1 : 1);
+    if (to >= 0)
+        place_of(viewer)->cursor = to;
+    panel_scroll(viewer, lines);
+}
+
+static void sort_by(struct viewer *viewer, int column, bool is_reversed) {
+    struct panel_place *place = place_of(viewer);
+    *place = (struct panel_place){.sorted_column = column, .is_reversed = is_reversed};
+    viewer->panel.is_stale = true;
+}
+
+static void sort_by_next(struct viewer *viewer, int direction) {
+    const struct sheet *sheet = &viewer->panel.sheet;
+    if (!shows_rows(viewer) || sheet->tables.count == 0)
+        return;
+    const struct sheet_table *table = sheet->tables.items[0];
+    int count = (int)table->table->columns.count, column = table->sorted_column;
+    for (int tries = 0; tries < count; tries++) {
+        column = (column + direction + count) % count;
+        if (table->widths[column] > 0)
+            break;
+    }
+    sort_by(viewer, column, false);
+}
+
+bool target_rows(struct target target, const struct row **rows) {
+    rows[SIDE_A] = rows[SIDE_B] = NULL;
+    if (target.kind == TARGET_ROW)
+        rows[target.side] = target.item;
+    for (int side = 0; target.kind == TARGET_DIFF_ROW && side < SIDE_COUNT; side++)
+        rows[side] = ((const struct diff_row *)target.item)->sides[side].row;
+    return rows[SIDE_A] || rows[SIDE_B];
+}
+
+static void open_rows(struct viewer *viewer, struct target target, bool slowest) {
+    const struct row *rows[SIDE_COUNT];
+    if (!target_rows(target, rows))
+        return;
+    if (target.kind == TARGET_DIFF_ROW && !rows[viewer->place.side] && !viewer->has_no_timeline)
+        select_side(viewer, other_side(viewer->place.side));
+    for (int side = 0; target.kind == TARGET_DIFF_ROW && side < SIDE_COUNT; side++)
+        rows[side] = paired_row(figures_shown(viewer)->diff, target.item, side);
+    jump_to_rows(viewer, rows, slowest);
+}
+
+static void open_causes(struct viewer *viewer, struct target target) {
+    const struct diff_cause *both = target.item;
+    const struct evidence *evidence[SIDE_COUNT] = {0};
+    const struct cause *cause = target.kind == TARGET_CAUSE ? target.item : both->cause;
+    if (target.kind == TARGET_CAUSE)
+        evidence[target.side] = &cause->longest;
+    for (int side = 0; target.kind == TARGET_DIFF_CAUSE && side < SIDE_COUNT; side++)
+        evidence[side] = both->of[side] ? &both->of[side]->longest : NULL;
+    char *name = cause_describe(cause), *title = xasprintf("Longest stretch (%s)", name);
+    jump_to_evidence(viewer, evidence, title, part_label((enum part)target.id));
+    free(name);
+    free(title);
+}
+
+static void open_findings(struct viewer *viewer, struct target target) {
+    const struct finding *findings[SIDE_COUNT] = {0};
+    const struct evidence *evidence[SIDE_COUNT] = {0};
+    if (target.kind == TARGET_FINDING)
+        findings[target.side] = target.item;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        if (target.kind == TARGET_DIFF_FINDING)
+            findings[side] = ((const struct diff_finding *)target.item)->of[side];
+        evidence[side] = findings[side] ? &findings[side]->evidence : NULL;
+    }
+    const struct finding *finding = findings[SIDE_A] ? findings[SIDE_A] : findings[SIDE_B];
+    if (finding)
+        jump_to_evidence(viewer, evidence, finding->title, finding->advice);
+}
+
+static void open_lanes_of(struct viewer *viewer, struct target target) {
+    const struct trace *trace = viewer->runs[target.side].trace;
+    bool is_thread = target.kind == TARGET_THREAD;
+    for (uint32_t id = 1; id <= trace_counts(trace)->lanes; id++) {
+        const struct lane *lane = trace_lane(trace, id);
+        int node = viewer->lanes.node_of_lane[target.side][id];
+        if (is_thread ? lane->thread != ((const struct thread_time *)target.item)->thread
+                      : lane->process != ((const struct rank_time *)target.item)->process)
+            continue;
+        while (node != NO_NODE &&
+               viewer->lanes.nodes.items[node].kind != (is_thread ? NODE_THREAD : NODE_PROCESS))
+            node = viewer->lanes.nodes.items[node].parent;
+        if (node == NO_NODE)
+            continue;
+        viewer->panel.is_maximised = viewer->panel.has_focus = false;
+        select_node(viewer, node, target.side);
+        return;
+    }
+    viewer_say(viewer, "It has no lanes");
+}
+
+static void open_event(struct viewer *viewer, struct target target) {
+    struct event event;
+    if (!trace_event(viewer->runs[target.side].trace, target.id, &event))
+        return;
+    view_remember(viewer);
+    select_and_show(viewer, target.side, &event);
+}
+
+static void open_target(struct viewer *viewer, struct target target) {
+    if (target.kind == TARGET_PART) {
+        viewer->panel.part_is_toggled[target.id] ^= true;
+        viewer->panel.is_stale = true;
+    } else if (target.kind == TARGET_CAUSE || target.kind == TARGET_DIFF_CAUSE) {
+        open_causes(viewer, target);
+    } else if (target.kind == TARGET_FINDING || target.kind == TARGET_DIFF_FINDING) {
+        open_findings(viewer, target);
+    } else if (target.kind == TARGET_EVENT) {
+        open_event(viewer, target);
+    } else if (target.kind == TARGET_THREAD || target.kind == TARGET_RANK) {
+        if (!viewer->has_no_timeline)
+            open_lanes_of(viewer, target);
+    } else {
+        open_rows(viewer, target, false);
+    }
+}
+
+static struct target cursor_target(struct viewer *viewer) {
+    return target_at(&viewer->panel.sheet, place_of(viewer)->cursor);
+}
+
+static bool act_with_focus(struct viewer *viewer, enum action action) {
+    panel_refresh(viewer);
+    int lines = (int)viewer->panel.sheet.lines.count;
+    switch (action) {
+    case ACTION_UP:
+    case ACTION_DOWN:
+        step(viewer, action == ACTION_DOWN ? 1 : -1);
+        return true;
+    case ACTION_PAGE_UP:
+    case ACTION_PAGE_DOWN:
+        leap(viewer, (action == ACTION_PAGE_DOWN ? 1 : -1) * scrolling_lines(viewer));
+        return true;
+    case ACTION_FIRST:
+    case ACTION_LAST:
+        leap(viewer, action == ACTION_LAST ? lines : -lines);
+        return true;
+    case ACTION_PREVIOUS:
+    case ACTION_NEXT:
+        sort_by_next(viewer, action == ACTION_NEXT ? 1 : -1);
+        return shows_rows(viewer);
+    case ACTION_FOLD:
+    case ACTION_OPEN:
+        if (action == ACTION_OPEN || cursor_target(viewer).kind == TARGET_PART)
+            open_target(viewer, cursor_target(viewer));
+        return true;
+    case ACTION_SLOWEST:
+        open_rows(viewer, cursor_target(viewer), true);
+        return cursor_target(viewer).kind == TARGET_ROW ||
+               cursor_target(viewer).kind == TARGET_DIFF_ROW;
+    default:
+        return false;
+    }
+}
+
+/* The Event panel follows the lanes, so it leaves the focus with them. */
+static void choose_by_key(struct viewer *viewer, enum panel_kind kind) {
+    panel_choose(viewer, kind);
+    viewer->panel.has_focus =
+        viewer->panel.is_maximised || (kind != PANEL_EVENT && !viewer->range.is_growing);
+    if (viewer->layout.tabs_y < 0) /* the screen is too small for both */
+        viewer->panel.is_maximised = viewer->panel.has_focus = true;
+}
+
+static void reverse_sort(struct viewer *viewer) {
+    panel_refresh(viewer);
+    if (shows_rows(viewer) && viewer->panel.sheet.tables.count > 0)
+        sort_by(viewer, viewer->panel.sheet.tables.items[0]->sorted_column,
+                !place_of(viewer)->is_reversed);
+}
+
+static bool arrange(struct viewer *viewer, enum action action) {
+    struct panel *panel = &viewer->panel;
+    if (action == ACTION_FOCUS && !viewer->has_no_timeline) {
+        if (viewer->range.is_growing)
+            range_finish(viewer);
+        panel->has_focus ^= true;
+        panel->is_maximised = viewer->layout.tabs_y < 0;
+    } else if (action == ACTION_MAXIMISE && !viewer->has_no_timeline) {
+        panel->is_maximised ^= true;
+        panel->has_focus = panel->is_maximised || (panel->has_focus && panel->kind != PANEL_EVENT);
+    } else if (action == ACTION_PANEL_TALLER || action == ACTION_PANEL_SHORTER) {
+        int change = action == ACTION_PANEL_TALLER ? 2 : -2;
+        panel->chosen_height = (int)max_i64(viewer->layout.panel.height + change, 1);
+    } else if (action == ACTION_REVERSE_SORT) {
+        reverse_sort(viewer);
+    } else if (action >= ACTION_PANEL_EVENT && action <= ACTION_PANEL_FINDINGS) {
+        choose_by_key(viewer, (enum panel_kind)(action - ACTION_PANEL_EVENT));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+bool panel_act(struct viewer *viewer, enum action action) {
+    return arrange(viewer, action) || ((viewer->panel.has_focus || viewer->panel.shows_help) &&
+                                       act_with_focus(viewer, action));
+}
+
+/* A click on the row that is already chosen opens it. */
+void panel_click(struct viewer *viewer, int x, int y) {
+    panel_refresh(viewer);
+    struct rect area = sheet_area(viewer);
+    const struct sheet *sheet = &viewer->panel.sheet;
+    int line = line_at(viewer, y - area.y);
+    if (viewer->panel.shows_help || !rect_holds(area, x, y) || (size_t)line >= sheet->lines.count)
+        return;
+    const struct sheet_line *found = &sheet->lines.items[line];
+    bool is_again = viewer->panel.has_focus && line == place_of(viewer)->cursor;
+    int column = found->table ? sheet_table_column_at(found->table, x - area.x) : -1;
+    viewer->panel.has_focus = true;
+    if (shows_rows(viewer) && column >= 0 && found->row == TABLE_HEADINGS) {
+        sort_by(viewer, column,
+                column == found->table->sorted_column && !place_of(viewer)->is_reversed);
+    } else if (found->target.kind != TARGET_NONE) {
+        place_of(viewer)->cursor = line;
+        if (is_again || found->target.kind == TARGET_PART)
+            open_target(viewer, found->target);
+    }
+}
+
+static void draw_swatch(struct viewer *viewer, struct canvas *canvas, struct target target, int y) {
+    const struct row *rows[SIDE_COUNT];
+    if (!target_rows(target, rows) || viewer->look.is_plain)
+        return;
+    int side = rows[SIDE_A] ? SIDE_A : SIDE_B;
+    int colour = run_colour(viewer, side, rows[side]->type);
+    if (colour >= 0)
+        canvas_put(canvas, 1, y, look_glyph(&viewer->look, GLYPH_SWATCH),
+                   style_of(colour, COLOUR_UNSET, 0));
+}
+
+static void draw_sheet(struct viewer *viewer, struct canvas *canvas, struct rect area) {
+    const struct sheet *sheet = &viewer->panel.sheet;
+    const struct look *look = &viewer->look;
+    for (int y = 0; y < area.height && (size_t)line_at(viewer, y) < sheet->lines.count; y++) {
+        int line = line_at(viewer, y);
+        struct target target = target_at(sheet, line);
+        sheet_draw_line(sheet, (size_t)line, canvas, area.x, area.y + y);
+        bool is_cursor = line == place_of(viewer)->cursor && target.kind != TARGET_NONE;
+        if (is_cursor && viewer->panel.has_focus)
+            canvas_put(canvas, area.x, area.y + y, look_glyph(look, GLYPH_POINTER),
+                       look_style(look, ROLE_TEXT));
+        if (is_cursor && (viewer->panel.has_focus || aside_area(viewer).height > 0))
+            canvas_tint(canvas, (struct rect){area.x, area.y + y, sheet->cursor_width, 1},
+                        look_style(look, viewer->panel.has_focus ? ROLE_CURSOR : ROLE_CURSOR_IDLE));
+        draw_swatch(viewer, canvas, target, area.y + y);
+    }
+    if (*scroll_of(viewer) > sheet->fixed_lines)
+        canvas_put(canvas, area.width - 1, area.y + sheet->fixed_lines,
+                   look_glyph(look, GLYPH_MORE_ABOVE), look_style(look, ROLE_KEY));
+    if ((size_t)line_at(viewer, area.height) < sheet->lines.count)
+        canvas_put(canvas, area.width - 1, area.y + area.height - 1,
+                   look_glyph(look, GLYPH_MORE_BELOW), look_style(look, ROLE_KEY));
+}
+
+static void draw_aside(struct viewer *viewer, struct canvas *canvas, struct rect area) {
+    const struct look *look = &viewer->look;
+    struct target target = cursor_target(viewer);
+    if (target.kind == TARGET_NONE)
+        return;
+    if (area.x > 0) {
+        canvas_fill(canvas, (struct rect){area.x++, area.y, 1, area.height},
+                    look_glyph(look, GLYPH_DIVIDER), look_style(look, ROLE_BORDER));
+        area.width--;
+    } else if (area.height > 3) {
+        canvas_fill(canvas, (struct rect){1, area.y++, area.width - 2, 1},
+                    look_glyph(look, GLYPH_SLEEPING), look_style(look, ROLE_BORDER));
+        area.height--;
+    }
+    struct sheet sheet = {0};
+    sheet_begin(&sheet, look, area.width);
+    aside_fill(viewer, target, area.height, &sheet);
+    for (int y = 0; y < area.height && (size_t)y < sheet.lines.count; y++)
+        sheet_draw_line(&sheet, (size_t)y, canvas, area.x, area.y + y);
+    sheet_free(&sheet);
+}
+
+void panel_draw(struct viewer *viewer, struct canvas *canvas) {
+    if (viewer->layout.panel.height <= 0)
+        return;
+    panel_refresh(viewer);
+    draw_sheet(viewer, canvas, sheet_area(viewer));
+    if (aside_area(viewer).height > 0)
+        draw_aside(viewer, canvas, aside_area(viewer));
+}

@@ -1,0 +1,392 @@
+/* All that is known of the selected event, and of its twin. */
+#include "analysis/occupancy.h"
+#include "base/units.h"
+#include "tui/state.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    LABEL_WIDTH = 11,
+    TWO_COLUMNS_FROM = 110,
+    MOST_LAUNCHED = 500,
+    MOST_ENCLOSING = 8,
+    LONGEST_MENTION = 40, /* columns, of another event's name */
+};
+
+struct subject {
+    struct viewer *viewer;
+    struct sheet *sheet;
+    int side;
+    struct trace *trace;
+    const struct event *event;
+    const struct event_type *type;
+    const struct event_detail *detail; /* NULL until a worker has found it */
+};
+
+static void begin_fact(struct sheet *sheet, const char *label) {
+    sheet_tab(sheet, 2);
+    sheet_text(sheet, ROLE_FAINT, label);
+    sheet_tab(sheet, 2 + LABEL_WIDTH);
+}
+
+/* Takes the text, and leaves the line out if there is none. */
+static void add_fact(struct sheet *sheet, const char *label, char *text) {
+    if (text && *text) {
+        begin_fact(sheet, label);
+        sheet_wrap(sheet, ROLE_TEXT, text);
+    }
+    free(text);
+}
+
+static void add_mention(struct buffer *text, const struct subject *of, uint32_t type) {
+    char *name =
+        look_shorten(&of->viewer->look, run_label(of->viewer, of->side, type), LONGEST_MENTION);
+    buffer_add_text(text, name);
+    free(name);
+}
+
+static const char *kind_in_words(enum event_kind kind) {
+    static const char *const words[EVENT_KIND_COUNT] = {
+        [EVENT_KERNEL] = "kernel",     [EVENT_MEMCPY] = "copy",
+        [EVENT_MEMSET] = "memset",     [EVENT_GRAPH] = "graph launch",
+        [EVENT_API] = "CUDA call",     [EVENT_RANGE] = "range",
+        [EVENT_MARK] = "mark",         [EVENT_PROJECTION] = "GPU work of a range",
+        [EVENT_OS_CALL] = "OS call",   [EVENT_THREAD_STATE] = "thread state",
+        [EVENT_SAMPLE] = "CPU sample", [EVENT_OVERHEAD] = "overhead",
+        [EVENT_COUNTER] = "counter",   [EVENT_RECORD] = "event record",
+        [EVENT_WAIT] = "stream wait",  [EVENT_PAGE_FAULT] = "page faults",
+    };
+    return words[kind];
+}
+
+static void add_whereabouts(struct buffer *text, const struct subject *of,
+                            const struct event *event) {
+    const struct lane *lane = trace_lane_of(of->trace, event);
+    const struct process *process = lane->process ? trace_process(of->trace, lane->process) : NULL;
+    if (lane->thread) {
+        const struct thread *thread = trace_thread(of->trace, lane->thread);
+        buffer_printf(text, " on thread%s%s", thread->name ? " " : "",
+                      thread->name ? thread->name : "");
+        if (thread->tid != UNKNOWN)
+            buffer_printf(text, " %" PRId64, thread->tid);
+    } else if (lane->device) {
+        int64_t ordinal = trace_device(of->trace, lane->device)->ordinal;
+        buffer_add_text(text, " on GPU");
+        if (ordinal != UNKNOWN)
+            buffer_printf(text, " %" PRId64, ordinal);
+        if (lane->stream != UNKNOWN && lane->kind != LANE_PROJECTED)
+            buffer_printf(text, ", stream %" PRId64, lane->stream);
+    }
+    if (process && process->rank != UNKNOWN)
+        buffer_printf(text, ", rank %" PRId64, process->rank);
+}
+
+static void add_title(const struct subject *of) {
+    struct viewer *viewer = of->viewer;
+    struct sheet *sheet = of->sheet;
+    struct buffer text = {0};
+    if (viewer->run_count == SIDE_COUNT)
+        sheet_printf(sheet, of->side == SIDE_A ? ROLE_RUN_A : ROLE_RUN_B, "%c",
+                     side_letter(of->side));
+    else
+        sheet_glyph(sheet, style_of(run_colour(viewer, of->side, of->event->type), COLOUR_UNSET, 0),
+                    look_glyph(sheet->look, GLYPH_SWATCH), 1);
+    sheet_tab(sheet, 2);
+    char *name =
+        look_shorten(sheet->look, run_label(viewer, of->side, of->event->type), sheet_room(sheet));
+    sheet_text(sheet, ROLE_HEADING, name);
+    free(name);
+    if (of->detail)
+        sheet_printf(sheet, ROLE_TEXT, "  #%s of %s", units_count(of->detail->index + 1).text,
+                     units_count(of->detail->count).text);
+    buffer_printf(&text, "  %s", kind_in_words(of->type->kind));
+    add_whereabouts(&text, of, of->event);
+    sheet_text(sheet, ROLE_FAINT, buffer_text(&text));
+    sheet_newline(sheet);
+    buffer_free(&text);
+}
+
+static void add_standing(struct buffer *text, const struct subject *of) {
+    const struct figures *whole = of->viewer->whole;
+    const struct row *row = of->detail && whole && of->type->kind != EVENT_PROJECTION
+                                ? profile_find_row(whole->profiles[of->side], of->detail->key)
+                                : NULL;
+    int64_t ns = event_duration(of->event);
+    if (!row || row->time.count < 2 || of->type->kind == EVENT_SAMPLE)
+        return;
+    if (row->time.min < row->time.max && (ns == row->time.max || ns == row->time.min))
+        buffer_printf(text, ", the %s", ns == row->time.max ? "slowest" : "fastest");
+    else if (row->time.min < row->time.max)
+        buffer_printf(text, ", slower than %.0f%%", floor(100 * distribution_rank(&row->time, ns)));
+    buffer_printf(text, "; median %s", units_duration(llround(row->time.median)).text);
+}
+
+static void add_times(const struct subject *of) {
+    struct sheet *sheet = of->sheet;
+    int64_t ns = event_duration(of->event);
+    struct buffer text = {0};
+    if (ns > 0 || event_is_gpu_work(of->type->kind)) {
+        begin_fact(sheet, "Duration");
+        sheet_text(sheet, ROLE_HEADING, units_duration_exact(ns).text);
+        if (ns >= 1000000)
+            buffer_printf(&text, " (%s)", units_duration(ns).text);
+        add_standing(&text, of);
+        sheet_wrap(sheet, ROLE_TEXT, buffer_text(&text));
+        buffer_free(&text);
+    }
+    buffer_add_text(&text, units_duration_exact(of->event->start_ns).text);
+    if (ns > 0)
+        buffer_printf(&text, " to %s", units_duration_exact(of->event->end_ns).text);
+    add_fact(sheet, ns > 0 ? "From" : "At", buffer_take(&text));
+}
+
+static void add_size(struct buffer *text, const char *label, const int64_t size[3]) {
+    if (shape_volume(size) == UNKNOWN)
+        return;
+    char *shape = shape_text(size);
+    buffer_printf(text, "%s%s %s", text->size ? ", " : "", label, shape);
+    free(shape);
+}
+
+static void add_amount(struct buffer *text, int64_t bytes, const char *label) {
+    if (bytes > 0)
+        buffer_printf(text, "%s%s %s", text->size ? ", " : "", units_bytes(bytes).text, label);
+}
+
+static void add_kernel(const struct subject *of) {
+    const struct launch_shape *shape = &of->type->shape;
+    uint32_t device = trace_lane_of(of->trace, of->event)->device;
+    struct buffer text = {0};
+    add_size(&text, "grid", shape->grid);
+    add_size(&text, "block", shape->block);
+    if (shape_volume(shape->cluster) > 1)
+        add_size(&text, "cluster", shape->cluster);
+    if (shape->registers != UNKNOWN)
+        buffer_printf(&text, "%s%" PRId64 " registers", text.size ? ", " : "", shape->registers);
+    add_amount(&text, shape->static_shared_bytes, "static shared");
+    add_amount(&text, shape->dynamic_shared_bytes, "dynamic shared");
+    if (shape->static_shared_bytes == 0 && shape->dynamic_shared_bytes == 0)
+        buffer_printf(&text, "%sno shared memory", text.size ? ", " : "");
+    add_amount(&text, shape->local_bytes, "local a thread");
+    add_fact(of->sheet, "Launch", buffer_take(&text));
+    if (device)
+        add_fact(of->sheet, "Occupancy",
+                 occupancy_describe(trace_device(of->trace, device), shape));
+    char *measured = describe_measured(of->viewer, of->side, of->event->type);
+    if (measured) {
+        add_fact(of->sheet, "ncu", measured);
+        begin_fact(of->sheet, "");
+        sheet_wrap(of->sheet, ROLE_FAINT, measured_caveat);
+    }
+}
+
+static void add_transfer(const struct subject *of) {
+    const char *from = memory_kind_name(of->type->source_memory);
+    const char *to = memory_kind_name(of->type->dest_memory);
+    struct buffer text = {0};
+    int64_t bytes = of->event->value, ns = event_duration(of->event);
+    if (bytes != UNKNOWN)
+        buffer_printf(&text, "%s (%s bytes)", units_bytes(bytes).text, units_count(bytes).text);
+    if (bytes > 0 && ns > 0)
+        buffer_printf(&text, " at %s", units_rate(bytes, ns).text);
+    add_fact(of->sheet, "Size", buffer_take(&text));
+    if (to)
+        add_fact(of->sheet, "Memory",
+                 xasprintf("%s%s%s", from ? from : "", from ? " to " : "", to));
+}
+
+static void add_value(const struct subject *of) {
+    static const char *const labels[EVENT_KIND_COUNT] = {
+        [EVENT_KERNEL] = "Graph node", [EVENT_GRAPH] = "Graph",
+        [EVENT_API] = "Returned",      [EVENT_PROJECTION] = "Operations",
+        [EVENT_THREAD_STATE] = "CPU",  [EVENT_RECORD] = "Event",
+        [EVENT_WAIT] = "Event",        [EVENT_PAGE_FAULT] = "Faults",
+    };
+    enum event_kind kind = of->type->kind;
+    int64_t value = of->event->value;
+    const char *unit = of->type->domain ? of->type->domain : "";
+    if (value == UNKNOWN || (kind == EVENT_API && value == 0))
+        return;
+    if (labels[kind])
+        add_fact(of->sheet, labels[kind], xasprintf("%" PRId64, value));
+    else if (kind == EVENT_SAMPLE)
+        add_fact(of->sheet, "CPU time", xstrdup(units_duration(value).text));
+    else if (kind == EVENT_COUNTER && text_equal(unit, "B"))
+        add_fact(of->sheet, "Level", xstrdup(units_bytes(value / 1000).text));
+    else if (kind == EVENT_COUNTER)
+        add_fact(of->sheet, "Level", xasprintf("%.15g %s", (double)value / 1000, unit));
+}
+
+/* `link` is the innermost range. */
+static void add_enclosing(const struct subject *of, int64_t link) {
+    uint32_t types[MOST_ENCLOSING];
+    struct event range;
+    struct buffer text = {0};
+    int count = 0;
+    for (; count < MOST_ENCLOSING && trace_event(of->trace, link, &range); link = range.link)
+        types[count++] = range.type;
+    if (count == MOST_ENCLOSING && link)
+        buffer_add_text(&text, "… > ");
+    while (count-- > 0) {
+        add_mention(&text, of, types[count]);
+        buffer_add_text(&text, count ? " > " : "");
+    }
+    add_fact(of->sheet, "Inside", buffer_take(&text));
+}
+
+static void add_links(const struct subject *of) {
+    struct event host;
+    if (trace_lane_of(of->trace, of->event)->kind < LANE_STREAM) {
+        add_enclosing(of, of->event->link);
+    } else if (trace_event(of->trace, of->event->link, &host)) {
+        struct buffer text = {0};
+        add_mention(&text, of, host.type);
+        buffer_printf(&text, ", %s", units_duration(event_duration(&host)).text);
+        add_whereabouts(&text, of, &host);
+        sheet_lead_to(of->sheet, (struct target){TARGET_EVENT, of->side, NULL, host.id});
+        add_fact(of->sheet, of->type->kind == EVENT_PROJECTION ? "Range" : "Call",
+                 buffer_take(&text));
+        add_enclosing(of, host.link);
+    }
+}
+
+static void add_launched(const struct subject *of) {
+    const struct event_list *work = &of->detail->launched;
+    for (size_t i = 0; i < work->count && i < MOST_LAUNCHED; i++) {
+        const struct event *event = &work->items[i];
+        struct buffer text = {0};
+        add_mention(&text, of, event->type);
+        buffer_printf(&text, ", %s", units_duration(event_duration(event)).text);
+        add_whereabouts(&text, of, event);
+        sheet_lead_to(of->sheet, (struct target){TARGET_EVENT, of->side, NULL, event->id});
+        add_fact(of->sheet, i == 0 ? "Launched" : "", buffer_take(&text));
+    }
+    if (work->count > MOST_LAUNCHED)
+        add_fact(of->sheet, "", xasprintf("and %zu more", work->count - MOST_LAUNCHED));
+}
+
+static void add_facts(const struct subject *of) {
+    enum event_kind kind = of->type->kind;
+    add_title(of);
+    add_times(of);
+    if (kind == EVENT_KERNEL)
+        add_kernel(of);
+    if (kind == EVENT_MEMCPY || kind == EVENT_MEMSET || kind == EVENT_RANGE)
+        add_transfer(of);
+    if (of->detail)
+        add_launched(of);
+    add_links(of);
+    add_value(of);
+    if (of->type->domain && kind != EVENT_COUNTER)
+        add_fact(of->sheet, kind == EVENT_SAMPLE ? "Module" : "Domain", xstrdup(of->type->domain));
+    if (of->type->location)
+        add_fact(of->sheet, "Source", xstrdup(of->type->location));
+    if (of->detail && of->detail->has_interval) {
+        const struct record_interval *interval = &of->detail->interval;
+        add_fact(of->sheet, "Since last",
+                 xasprintf("%s from the record before: %s in %s GPU operations, and gaps",
+                           units_duration(interval->elapsed_ns).text,
+                           units_duration(interval->busy_ns).text,
+                           units_count(interval->operations).text));
+    }
+}
+
+static void add_story(const struct subject *of) {
+    if (!of->detail || !of->detail->story)
+        return;
+    sheet_gap(of->sheet);
+    sheet_tab(of->sheet, 2);
+    sheet_text(of->sheet, ROLE_HEADING, "The story of this launch");
+    sheet_newline(of->sheet);
+    sheet_tab(of->sheet, 2);
+    sheet_table_text(of->sheet, of->detail->story, false);
+}
+
+static void add_full_name(const struct subject *of) {
+    const char *label = run_label(of->viewer, of->side, of->event->type);
+    int room = sheet_room(of->sheet) - 2;
+    bool says_more = of->type->kind == EVENT_KERNEL && strcmp(label, of->type->name) != 0;
+    if (!says_more && canvas_measure(of->sheet->look->charset, label, room) <= room)
+        return;
+    sheet_gap(of->sheet);
+    add_fact(of->sheet, "Full name", xstrdup(of->type->name));
+}
+
+static struct subject subject_of(struct viewer *viewer, struct sheet *sheet, int side) {
+    const struct event *event = &viewer->place.events[side];
+    struct trace *trace = viewer->runs[side].trace;
+    const struct event_detail *detail = &viewer->details[side];
+    return (struct subject){viewer,
+                            sheet,
+                            side,
+                            trace,
+                            event,
+                            trace_type(trace, event->type),
+                            detail->id == event->id ? detail : NULL};
+}
+
+static void add_everything(struct subject of) {
+    add_facts(&of);
+    add_story(&of);
+    add_full_name(&of);
+}
+
+static void add_twin_or_lack(struct viewer *viewer, struct sheet *sheet, int side) {
+    const struct event_detail *detail = &viewer->details[other_side(side)];
+    if (viewer->place.events[side].id)
+        add_everything(subject_of(viewer, sheet, side));
+    else if (detail->id)
+        sheet_wrapf(sheet, ROLE_FAINT, "Run %c has no #%s of this name.", side_letter(side),
+                    units_count(detail->index + 1).text);
+}
+
+static void add_selection(struct viewer *viewer, struct sheet *sheet) {
+    int side = viewer->place.side, top = sheet->line, half = sheet->width / 2;
+    struct subject subject = subject_of(viewer, sheet, side);
+    if (sheet->width < TWO_COLUMNS_FROM) {
+        add_everything(subject);
+        sheet_gap(sheet);
+        if (viewer->run_count == SIDE_COUNT)
+            add_twin_or_lack(viewer, sheet, other_side(side));
+    } else if (viewer->run_count == SIDE_COUNT) {
+        sheet_column(sheet, 1 + other_side(side) * half, half - 3, top);
+        add_twin_or_lack(viewer, sheet, other_side(side));
+        sheet_column(sheet, 1 + side * half, half - 3, top);
+        add_everything(subject);
+    } else {
+        int left = (int)min_i64(sheet->width * 11 / 20, 100);
+        sheet_column(sheet, left, sheet->width - left - 1, top);
+        add_story(&subject);
+        sheet_column(sheet, 1, left - 2, top);
+        add_facts(&subject);
+        add_full_name(&subject);
+    }
+}
+
+static void add_highlight(struct viewer *viewer, struct sheet *sheet) {
+    const struct highlight *highlight = &viewer->highlight;
+    struct stretch stretch = highlight->of[viewer->place.side];
+    sheet_tab(sheet, 2);
+    sheet_wrap(sheet, ROLE_HEADING, highlight->title);
+    if (highlight->text)
+        add_fact(sheet, highlight->least_gap_ns ? "Cause" : "", xstrdup(highlight->text));
+    add_fact(sheet, "From",
+             xasprintf("%s to %s", units_duration_exact(stretch.from_ns).text,
+                       units_duration_exact(stretch.to_ns).text));
+}
+
+void panel_fill_event(struct viewer *viewer, struct sheet *sheet) {
+    if (selected_event(viewer))
+        add_selection(viewer, sheet);
+    else if (viewer->highlight.is_set[viewer->place.side])
+        add_highlight(viewer, sheet);
+    else if (viewer->has_no_timeline)
+        sheet_wrap(sheet, ROLE_FAINT,
+                   "This file holds durations only: its figures are in the tables.");
+    else
+        sheet_wrapf(sheet, ROLE_FAINT,
+                    "No event is selected. Press %s, click one, or search for one with %s",
+                    viewer_key(viewer, ACTION_NEXT), viewer_key(viewer, ACTION_SEARCH));
+}

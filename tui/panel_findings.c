@@ -1,0 +1,98 @@
+/* Findings, each leading to its evidence, and what there is to know about how a run was recorded.
+ */
+#include "base/units.h"
+#include "tui/state.h"
+
+enum {
+    INDENT = 11,
+    WIDEST_TEXT = 130
+};
+
+static void add_advice(struct sheet *sheet, const struct finding *finding) {
+    sheet_tab(sheet, INDENT);
+    sheet_wrap(sheet, ROLE_TEXT, finding->text);
+    sheet_tab(sheet, INDENT);
+    sheet_text(sheet, ROLE_BETTER, "Try: ");
+    sheet_wrap(sheet, ROLE_FAINT, finding->advice);
+}
+
+static void add_finding(struct sheet *sheet, const struct finding *finding) {
+    sheet_lead_to(sheet, (struct target){TARGET_FINDING, SIDE_A, finding, 0});
+    sheet_right_aligned(sheet, ROLE_WARNING, INDENT - 2, units_duration(finding->cost_ns).text);
+    sheet_tab(sheet, INDENT);
+    sheet_wrap(sheet, ROLE_HEADING, finding->title);
+    add_advice(sheet, finding);
+}
+
+static void add_diff_finding(struct sheet *sheet, const struct diff_finding *finding) {
+    static const struct {
+        const char *word;
+        enum role role;
+    } fates[] = {[FINDING_FIXED] = {"fixed", ROLE_BETTER},
+                 [FINDING_NEW] = {"new", ROLE_WORSE},
+                 [FINDING_REMAINS] = {"remains", ROLE_WARNING}};
+    sheet_lead_to(sheet, (struct target){TARGET_DIFF_FINDING, SIDE_A, finding, 0});
+    sheet_right_aligned(sheet, fates[finding->fate].role, INDENT - 2, fates[finding->fate].word);
+    sheet_tab(sheet, INDENT);
+    sheet_wrap(sheet, ROLE_HEADING, finding->text);
+    if (finding->fate != FINDING_FIXED && finding->of[SIDE_B])
+        add_advice(sheet, finding->of[SIDE_B]);
+}
+
+static void add_warnings(const struct viewer *viewer, struct sheet *sheet) {
+    if (viewer->failure)
+        sheet_wrapf(sheet, ROLE_WARNING, "! %s", viewer->failure);
+    for (int side = 0; viewer->whole && side < viewer->run_count; side++) {
+        array_for_each (warning, &viewer->whole->profiles[side]->warnings) {
+            sheet_text(sheet, ROLE_WARNING, "! ");
+            if (viewer->run_count == SIDE_COUNT)
+                sheet_printf(sheet, ROLE_WARNING, "%c: ", side_letter(side));
+            sheet_wrap(sheet, ROLE_WARNING, *warning);
+        }
+    }
+}
+
+static void add_fact(struct sheet *sheet, const char *label, const char *text, const char *more) {
+    if (!text)
+        return;
+    sheet_right_aligned(sheet, ROLE_FAINT, INDENT - 2, label);
+    sheet_tab(sheet, INDENT);
+    sheet_wrapf(sheet, ROLE_TEXT, "%s %s", text, more ? more : "");
+}
+
+static void add_run_notes(struct viewer *viewer, const struct profile *profile, struct sheet *sheet,
+                          int side) {
+    const struct trace *trace = viewer->runs[side].trace;
+    const struct run_info *run = trace_run(trace);
+    panel_add_heading(viewer, sheet, side, viewer->runs[side].path);
+    add_fact(sheet, "tool", run->tool, run->tool_version);
+    add_fact(sheet, "options", run->options, NULL);
+    add_fact(sheet, "command", run->command, NULL);
+    add_fact(sheet, "GPU", profile->gpus, NULL);
+    add_fact(sheet, "driver", run->driver, NULL);
+    add_fact(sheet, "events", units_count(trace_counts(trace)->events).text, NULL);
+    if (run->exit_status != UNKNOWN)
+        add_fact(sheet, "exit", units_count(run->exit_status).text, NULL);
+    for (uint32_t id = 1; id <= trace_counts(trace)->notes; id++)
+        if (trace_note(trace, id)->level == NOTE_INFO)
+            add_fact(sheet, "note", trace_note(trace, id)->text, NULL);
+}
+
+void panel_fill_findings(struct viewer *viewer, const struct figures *figures,
+                         struct sheet *sheet) {
+    sheet_column(sheet, 1, (int)min_i64(sheet->width - 2, WIDEST_TEXT), 0);
+    add_warnings(viewer, sheet);
+    sheet_gap(sheet);
+    int first_line = sheet->line;
+    if (figures->diff) {
+        array_for_each (finding, &figures->diff->findings)
+            add_diff_finding(sheet, finding);
+    } else {
+        array_for_each (finding, &figures->profiles[SIDE_A]->findings)
+            add_finding(sheet, finding);
+    }
+    if (sheet->line == first_line)
+        sheet_wrap(sheet, ROLE_FAINT, "Nothing stands out.");
+    for (int side = 0; side < viewer->run_count; side++)
+        add_run_notes(viewer, figures->profiles[side], sheet, side);
+}

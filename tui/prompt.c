@@ -1,0 +1,261 @@
+/* The line at the bottom where patterns, times and commands are typed. */
+#include "base/units.h"
+#include "tui/state.h"
+
+#include <string.h>
+
+#define CONTROL(letter) ((letter) - 'a' + 1)
+
+enum {
+    LONGEST_TEXT = 4096
+};
+
+static const struct {
+    const char *sign, *advice;
+} prompts[PROMPT_COUNT] = {
+    [PROMPT_SEARCH] = {"/", "a name, or a regular expression"},
+    [PROMPT_FILTER] = {"&", "show only these names; empty for all"},
+    [PROMPT_LANES] = {"lanes: ", "show only these lanes; empty for all"},
+    [PROMPT_COMMAND] = {":", "a time (1.2s), a range (1.2s:1.5s) or an action; Tab completes"},
+    [PROMPT_SAVE] = {"save as: ", ""},
+    [PROMPT_SET_MARK] = {"set mark: ", "press a letter"},
+    [PROMPT_VISIT_MARK] = {"go to mark: ", "press its letter"},
+};
+
+static void replace(struct prompt *prompt, size_t from, size_t to, const char *text) {
+    struct buffer result = {0};
+    buffer_add(&result, buffer_text(&prompt->text), from);
+    buffer_add_text(&result, text);
+    prompt->caret = result.size;
+    buffer_add_text(&result, buffer_text(&prompt->text) + to);
+    buffer_free(&prompt->text);
+    prompt->text = result;
+}
+
+void prompt_open(struct viewer *viewer, enum prompt_kind kind) {
+    struct prompt *prompt = &viewer->prompt;
+    prompt->kind = kind;
+    prompt->recalled = 0;
+    replace(prompt, 0, prompt->text.size, kind == PROMPT_SAVE ? "cuview.txt" : "");
+}
+
+void prompt_free(struct prompt *prompt) {
+    buffer_free(&prompt->text);
+    for (int kind = 0; kind < PROMPT_COUNT; kind++) {
+        array_for_each (entry, &prompt->history[kind])
+            free(*entry);
+        array_free(&prompt->history[kind]);
+    }
+}
+
+static bool is_in_run(struct viewer *viewer, int64_t time_ns) {
+    struct stretch extent = viewer->runs[viewer->place.side].extent;
+    if (time_ns >= extent.from_ns && time_ns <= extent.to_ns)
+        return true;
+    viewer_warn(viewer, "%s is outside the run, which ends at %s", units_duration(time_ns).text,
+                units_duration(extent.to_ns).text);
+    return false;
+}
+
+static void go_to_times(struct viewer *viewer, struct stretch stretch) {
+    int side = viewer->place.side;
+    if (!is_in_run(viewer, stretch.from_ns))
+        return;
+    view_remember(viewer);
+    select_nothing(viewer);
+    viewer->panel.is_maximised = false;
+    viewer->place.cursor_ns = stretch.from_ns;
+    if (stretch_length(stretch) > 0) {
+        range_begin(viewer, stretch);
+        range_finish(viewer);
+        view_fit(viewer, side, stretch, 90);
+        return;
+    }
+    struct axis axis = viewer->place.axes[side];
+    axis.start_ns = stretch.from_ns - stretch_length(view_stretch(viewer, side)) / 2;
+    view_set(viewer, side, axis);
+}
+
+/* "1.2s" or "1.2s:1.5s". */
+static bool parse_times(const char *text, struct stretch *stretch) {
+    const char *colon = strchr(text, ':');
+    char *first = xstrndup(text, colon ? (size_t)(colon - text) : strlen(text));
+    bool ok = units_parse_duration(first, &stretch->from_ns) &&
+              units_parse_duration(colon ? colon + 1 : first, &stretch->to_ns);
+    free(first);
+    return ok && stretch->from_ns <= stretch->to_ns && stretch->from_ns >= -TRACE_MAX_TIME &&
+           stretch->to_ns <= TRACE_MAX_TIME;
+}
+
+/* The one action whose name starts so; or ACTION_NONE. `names` gets all that do. */
+static enum action complete(const char *text, struct buffer *names) {
+    enum action found = ACTION_NONE;
+    int count = 0;
+    for (int action = ACTION_NONE + 1; action < ACTION_COUNT; action++) {
+        if (text_starts_with(action_spec((enum action)action)->name, text)) {
+            found = (enum action)action;
+            buffer_printf(names, "%s%s", count++ ? " " : "", action_spec(found)->name);
+        }
+    }
+    return count == 1 ? found : ACTION_NONE;
+}
+
+static void run_command(struct viewer *viewer, const char *text) {
+    struct buffer names = {0};
+    struct stretch stretch;
+    enum action action = strcmp(text, "q") == 0 ? ACTION_QUIT : action_named(text);
+    if (action == ACTION_NONE)
+        action = complete(text, &names);
+    if (action != ACTION_NONE)
+        dispatch_action(viewer, action);
+    else if (!viewer->has_no_timeline && parse_times(text, &stretch))
+        go_to_times(viewer, stretch);
+    else if (*text)
+        viewer_warn(viewer, "'%s' is no time and no action%s%s", text, names.size ? "; try " : "",
+                    buffer_text(&names));
+    buffer_free(&names);
+}
+
+static void accept(struct viewer *viewer) {
+    struct prompt *prompt = &viewer->prompt;
+    enum prompt_kind kind = prompt->kind;
+    char *text = buffer_take(&prompt->text);
+    prompt->kind = PROMPT_NONE;
+    if (kind == PROMPT_SEARCH)
+        search_start(viewer, text);
+    else if (kind == PROMPT_FILTER)
+        filter_start(viewer, text);
+    else if (kind == PROMPT_LANES)
+        filter_lanes(viewer, text);
+    else if (kind == PROMPT_COMMAND)
+        run_command(viewer, text);
+    else if (*text)
+        share_save(viewer, text);
+    if (*text)
+        array_push(&prompt->history[kind], text);
+    else
+        free(text);
+}
+
+static void recall(struct prompt *prompt, int steps) {
+    size_t count = prompt->history[prompt->kind].count;
+    prompt->recalled = (size_t)clamp_i64((int64_t)prompt->recalled + steps, 0, (int64_t)count);
+    replace(prompt, 0, prompt->text.size,
+            prompt->recalled ? prompt->history[prompt->kind].items[count - prompt->recalled] : "");
+}
+
+static size_t before_caret(const struct prompt *prompt) {
+    size_t at = prompt->caret;
+    while (at > 0 && (prompt->text.data[--at] & 0xc0) == 0x80)
+        continue;
+    return at;
+}
+
+static size_t after_caret(const struct prompt *prompt) {
+    int32_t code = 0;
+    return prompt->caret + text_decode(buffer_text(&prompt->text) + prompt->caret, &code);
+}
+
+static size_t word_before_caret(const struct prompt *prompt) {
+    size_t at = prompt->caret;
+    while (at > 0 && prompt->text.data[at - 1] == ' ')
+        at--;
+    while (at > 0 && prompt->text.data[at - 1] != ' ')
+        at--;
+    return at;
+}
+
+static void type(struct prompt *prompt, struct input input) {
+    struct buffer text = {0};
+    if (input_is_text(input) && prompt->text.size < LONGEST_TEXT) {
+        buffer_add_code(&text, input.key);
+        replace(prompt, prompt->caret, prompt->caret, buffer_text(&text));
+    } else if (input.key == INPUT_TAB && prompt->kind == PROMPT_COMMAND) {
+        enum action action = complete(buffer_text(&prompt->text), &text);
+        if (action != ACTION_NONE)
+            replace(prompt, 0, prompt->text.size, action_spec(action)->name);
+    }
+    buffer_free(&text);
+}
+
+static void edit(struct prompt *prompt, struct input input) {
+    switch (input.key) {
+    case INPUT_BACKSPACE:
+        replace(prompt, before_caret(prompt), prompt->caret, "");
+        break;
+    case INPUT_DELETE:
+        replace(prompt, prompt->caret, after_caret(prompt), "");
+        break;
+    case CONTROL('u'):
+    case CONTROL('w'):
+        replace(prompt, input.key == CONTROL('u') ? 0 : word_before_caret(prompt), prompt->caret,
+                "");
+        break;
+    case INPUT_LEFT:
+    case INPUT_RIGHT:
+        prompt->caret = input.key == INPUT_LEFT ? before_caret(prompt) : after_caret(prompt);
+        break;
+    case INPUT_HOME:
+    case CONTROL('a'):
+        prompt->caret = 0;
+        break;
+    case INPUT_END:
+    case CONTROL('e'):
+        prompt->caret = prompt->text.size;
+        break;
+    case INPUT_UP:
+    case INPUT_DOWN:
+        recall(prompt, input.key == INPUT_UP ? 1 : -1);
+        break;
+    default:
+        type(prompt, input);
+    }
+}
+
+void prompt_input(struct viewer *viewer, struct input input) {
+    struct prompt *prompt = &viewer->prompt;
+    enum prompt_kind kind = prompt->kind;
+    if (kind == PROMPT_SET_MARK || kind == PROMPT_VISIT_MARK) {
+        prompt->kind = PROMPT_NONE;
+        (kind == PROMPT_SET_MARK ? view_set_mark : view_visit_mark)(viewer, input.key);
+    } else if (input.key == INPUT_ESCAPE || input.key == INPUT_INTERRUPT ||
+               input.key == CONTROL('g') || (input.key == INPUT_BACKSPACE && !prompt->text.size)) {
+        prompt->kind = PROMPT_NONE;
+    } else if (input.key == INPUT_ENTER) {
+        accept(viewer);
+    } else {
+        edit(prompt, input);
+    }
+}
+
+static void draw_advice(struct viewer *viewer, struct pen *pen) {
+    const struct prompt *prompt = &viewer->prompt;
+    struct buffer advice = {0};
+    if (prompt->text.size == 0)
+        buffer_add_text(&advice, prompts[prompt->kind].advice);
+    else if (prompt->kind == PROMPT_COMMAND)
+        complete(buffer_text(&prompt->text), &advice);
+    for (int mark = 0; prompt->kind == PROMPT_VISIT_MARK && mark < MARK_COUNT; mark++)
+        if (viewer->marks[mark])
+            buffer_printf(&advice, "  %c", mark);
+    pen->x += 2;
+    pen_text(pen, look_style(&viewer->look, ROLE_FAINT), buffer_text(&advice));
+    buffer_free(&advice);
+}
+
+void prompt_draw(struct viewer *viewer, struct pen *pen) {
+    const struct prompt *prompt = &viewer->prompt;
+    struct style style = look_style(&viewer->look, ROLE_HEADING);
+    pen_printf(pen, look_style(&viewer->look, ROLE_KEY), " %s", prompts[prompt->kind].sign);
+    char *before = xstrndup(buffer_text(&prompt->text), prompt->caret);
+    const char *shown = before;
+    int room = pen->end - pen->x - 2;
+    for (int32_t code = 0; *shown && canvas_measure(viewer->look.charset, shown, room) > room;)
+        shown += text_decode(shown, &code);
+    pen_text(pen, style, shown);
+    free(before);
+    struct rect caret = {pen->x, pen->y, pen->x < pen->end, 1};
+    pen_text(pen, style, buffer_text(&prompt->text) + prompt->caret);
+    canvas_tint(pen->canvas, caret, style_with(style, ATTRIBUTE_REVERSE));
+    draw_advice(viewer, pen);
+}

@@ -1,0 +1,199 @@
+/* The traces on show, and the few facts that the drawing thread takes from them itself. */
+#include "tui/state.h"
+
+#include <string.h>
+
+enum {
+    MOST_OVERVIEW_TRACKS = 8, /* of a large job, an even sample stands for all */
+    OVERVIEW_FINENESS = 4,
+    TRIM_CELLS = 200,
+    TRIM_PERCENT = 4,
+    MOST_BEFORE_FIRST_KERNEL = 20000,
+};
+
+static void measure_run(struct shown_run *run) {
+    struct stretch none = {TRACE_MAX_TIME, -TRACE_MAX_TIME};
+    run->extent = (struct stretch){0, clamp_i64(trace_run(run->trace)->wall_ns, 1, TRACE_MAX_TIME)};
+    run->gpu_work = none;
+    for (uint32_t id = 1; id <= trace_counts(run->trace)->tracks; id++) {
+        const struct track *track = trace_track(run->trace, id);
+        struct stretch stretch = {track->start_ns, track->end_ns};
+        if (track->count > 0)
+            run->extent = stretch_union(run->extent, stretch);
+        if (track->count > 0 && trace_lane(run->trace, track->lane)->kind == LANE_STREAM)
+            run->gpu_work = stretch_union(run->gpu_work, stretch);
+    }
+    if (run->gpu_work.from_ns > run->gpu_work.to_ns)
+        run->gpu_work = run->extent;
+    struct error not_measured = {0};
+    if (trace_run(run->trace)->has_no_timeline)
+        run->own_measurements = measurements_new(run->trace, &not_measured);
+    error_clear(&not_measured);
+}
+
+void runs_attach(struct viewer *viewer) {
+    struct trace *traces[SIDE_COUNT] = {0};
+    for (int side = 0; side < viewer->run_count; side++) {
+        traces[side] = viewer->runs[side].trace;
+        measure_run(&viewer->runs[side]);
+    }
+    workers_set_runs(viewer->workers, traces, viewer->run_count);
+    if (!viewer->whole)
+        figures_start_whole(viewer);
+    viewer->names = names_new(traces, (size_t)viewer->run_count);
+    struct lanes before = viewer->lanes;
+    lanes_build(&viewer->lanes, traces, viewer->run_count, &before);
+    lanes_free(&before);
+    layout_rows(viewer);
+}
+
+void runs_detach(struct viewer *viewer) {
+    workers_set_runs(viewer->workers, NULL, 0);
+    detail_clear(viewer);
+    filter_track_forget(viewer);
+    names_free(viewer->names);
+    for (int side = 0; side < viewer->run_count; side++) {
+        struct shown_run *run = &viewer->runs[side];
+        if (run->own_measurements)
+            measurements_free(run->own_measurements);
+        run->own_measurements = NULL;
+        map_free(&run->colour_keys);
+        array_free(&run->overview);
+    }
+}
+
+const char *run_label(struct viewer *viewer, int side, uint32_t type) {
+    return names_short(viewer->names, (size_t)side, type);
+}
+
+/* A kernel's short name is the same in both runs even where two tools spell it differently. */
+static uint64_t colour_key(struct viewer *viewer, int side, uint32_t id) {
+    struct event_type type = *trace_type(viewer->runs[side].trace, id);
+    if (type.kind == EVENT_KERNEL) {
+        const char *label = run_label(viewer, side, id);
+        return hash_bytes(label, strlen(label));
+    }
+    if (type.kind == EVENT_PROJECTION)
+        type.kind = EVENT_RANGE;
+    return name_key(&type);
+}
+
+int run_colour(struct viewer *viewer, int side, uint32_t type) {
+    struct shown_run *run = &viewer->runs[side];
+    int64_t *key = map_put(&run->colour_keys, type);
+    if (*key == 0)
+        *key = (int64_t)colour_key(viewer, side, type);
+    return look_colour(&viewer->look, trace_type(run->trace, type), (uint64_t)*key);
+}
+
+struct track_list {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
+/* The tracks that show how busy a run was: those of its GPUs, or else of its threads. */
+static struct track_list busy_tracks(const struct trace *trace) {
+    static const enum lane_kind kinds[] = {LANE_GPU_BUSY, LANE_API, LANE_RANGES, LANE_SPANS,
+                                           LANE_OS_CALLS};
+    struct track_list tracks = {0};
+    for (size_t i = 0; i < COUNT_OF(kinds) && tracks.count == 0; i++)
+        for (uint32_t id = 1; id <= trace_counts(trace)->lanes; id++)
+            if (trace_lane(trace, id)->kind == kinds[i] && trace_lane(trace, id)->track_count > 0)
+                array_push(&tracks, trace_lane(trace, id)->first_track);
+    if (tracks.count > MOST_OVERVIEW_TRACKS) {
+        for (size_t i = 0; i < MOST_OVERVIEW_TRACKS; i++)
+            tracks.items[i] = tracks.items[i * tracks.count / MOST_OVERVIEW_TRACKS];
+        tracks.count = MOST_OVERVIEW_TRACKS;
+    }
+    return tracks;
+}
+
+/* Covers the stretch with up to `columns` cells, and gives the mean busy time of each. The caller
+ * frees it. */
+static int64_t *read_busy(struct trace *trace, struct stretch stretch, int columns,
+                          struct zoom_grid *grid) {
+    int64_t cell_ns = zoom_cell_at_least(stretch_length(stretch) / columns + 1);
+    *grid = (struct zoom_grid){floor_div(stretch.from_ns, cell_ns) * cell_ns, cell_ns, 0};
+    grid->columns = (int)((stretch.to_ns - grid->start_ns) / cell_ns + 1);
+    int64_t *busy = xcalloc((size_t)grid->columns, sizeof *busy);
+    struct track_list tracks = busy_tracks(trace);
+    struct sight sight = {0};
+    array_for_each (track, &tracks) {
+        sight_read_cells(&sight, trace, *track, grid);
+        for (int i = 0; i < grid->columns; i++)
+            busy[i] +=
+                (clamp_i64(sight.cells.items[i].busy_ns, 0, cell_ns) + (int64_t)tracks.count - 1) /
+                (int64_t)tracks.count;
+    }
+    sight_free(&sight);
+    array_free(&tracks);
+    return busy;
+}
+
+void run_fill_overview(struct viewer *viewer, int side, int columns, int64_t span_ns) {
+    struct shown_run *run = &viewer->runs[side];
+    int64_t cell_ns = span_ns / columns + 1;
+    if (run->overview.count == (size_t)columns && run->overview_cell_ns == cell_ns)
+        return;
+    run->overview.count = 0;
+    array_extend(&run->overview, (size_t)columns);
+    run->overview_cell_ns = cell_ns;
+    struct zoom_grid grid;
+    struct stretch stretch = {run->extent.from_ns, run->extent.from_ns + span_ns};
+    int64_t *busy = read_busy(run->trace, stretch, columns * OVERVIEW_FINENESS, &grid);
+    for (int i = 0; i < grid.columns; i++) {
+        int64_t from = grid.start_ns + i * grid.cell_ns - stretch.from_ns;
+        int64_t column = clamp_i64(floor_div(from, cell_ns), 0, columns - 1);
+        double share = (double)((column + 1) * cell_ns - from) / (double)grid.cell_ns;
+        int64_t here =
+            share >= 1 || column + 1 == columns ? busy[i] : (int64_t)((double)busy[i] * share);
+        run->overview.items[column] += here;
+        if (here < busy[i])
+            run->overview.items[column + 1] += busy[i] - here;
+    }
+    free(busy);
+}
+
+/* From one end, the first cell of the work proper: past a small share of the busy time, and then
+ * back over all that follows on without a break. */
+static int first_busy_cell(const int64_t *busy, int count, int direction) {
+    int64_t total = 0, passed = 0;
+    for (int i = 0; i < count; i++)
+        total += busy[i];
+    int end = direction > 0 ? 0 : count - 1, cell = end;
+    while (cell != count - 1 - end && (passed += busy[cell]) <= total / 100 * TRIM_PERCENT)
+        cell += direction;
+    while (cell != end && busy[cell - direction] > 0)
+        cell -= direction;
+    return cell;
+}
+
+struct stretch run_busiest(struct viewer *viewer, int side) {
+    struct stretch all = viewer->runs[side].gpu_work;
+    struct zoom_grid grid;
+    int64_t *busy = read_busy(viewer->runs[side].trace, all, TRIM_CELLS, &grid);
+    int first = first_busy_cell(busy, grid.columns, 1);
+    int last = first_busy_cell(busy, grid.columns, -1);
+    free(busy);
+    struct stretch trimmed = {max_i64(grid.start_ns + first * grid.cell_ns, all.from_ns),
+                              min_i64(grid.start_ns + (last + 1) * grid.cell_ns, all.to_ns)};
+    return first <= last && stretch_length(trimmed) < stretch_length(all) / 2 ? trimmed : all;
+}
+
+int64_t run_first_kernel_ns(struct viewer *viewer, int side) {
+    struct trace *trace = viewer->runs[side].trace;
+    int64_t first_ns = INT64_MAX, left = MOST_BEFORE_FIRST_KERNEL;
+    for (uint32_t id = 1; id <= trace_counts(trace)->tracks; id++) {
+        const struct track *track = trace_track(trace, id);
+        if (trace_lane(trace, track->lane)->kind != LANE_STREAM || track->start_ns >= first_ns)
+            continue;
+        struct event event;
+        for (int64_t i = 0;
+             i < track->count && left-- > 0 && trace_event(trace, track->first_id + i, &event) &&
+             event.start_ns < first_ns;
+             i++)
+            if (KIND_BIT(trace_type(trace, event.type)->kind) & KINDS_KERNELS)
+                first_ns = event.start_ns;
+    }
+    return first_ns == INT64_MAX || left < 0 ? UNKNOWN : first_ns;
+}

@@ -1,0 +1,349 @@
+/* Patterns over names: going to matches, counting them, and showing only them. */
+#include "tui/state.h"
+
+#include <string.h>
+
+static bool is_valid(struct viewer *viewer, const char *source) {
+    struct error error = {0};
+    struct pattern *pattern = pattern_compile(source, PATTERN_SMART_CASE, &error);
+    if (pattern)
+        pattern_free(pattern);
+    else
+        viewer_warn(viewer, "%s", error.message);
+    error_clear(&error);
+    return pattern != NULL;
+}
+
+void matcher_clear(struct matcher *matcher) {
+    free(matcher->source);
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        free(matcher->types[side]);
+        free(matcher->lanes[side]);
+    }
+    *matcher = (struct matcher){0};
+}
+
+static struct matcher copy_matcher(const struct viewer *viewer, const struct matcher *from) {
+    struct matcher copy = {.source = xstrdup(from->source)};
+    for (int side = 0; side < viewer->run_count && from->types[side]; side++) {
+        size_t size = (size_t)trace_counts(viewer->runs[side].trace)->types + 1;
+        copy.types[side] = memcpy(xmalloc(size), from->types[side], size);
+    }
+    return copy;
+}
+
+void matcher_move(struct matcher *to, struct matcher *from) {
+    matcher_clear(to);
+    *to = *from;
+    *from = (struct matcher){0};
+}
+
+/* A type matches by its full name, or by the short one that the screen shows. */
+static bool match_types(struct workspace *workspace, struct matcher *matcher, struct error *error) {
+    if (matcher->types[SIDE_A])
+        return true;
+    struct pattern *pattern = pattern_compile(matcher->source, PATTERN_SMART_CASE, error);
+    bool ok = pattern != NULL;
+    for (int side = 0; ok && side < workspace->run_count; side++) {
+        struct trace *trace = workspace->traces[side];
+        uint32_t count = trace_counts(trace)->types;
+        matcher->types[side] = xcalloc((size_t)count + 1, sizeof(bool));
+        for (uint32_t id = 1; ok && id <= count; id++) {
+            matcher->types[side][id] =
+                pattern_matches(pattern, trace_type(trace, id)->name) ||
+                pattern_matches(pattern, names_short(workspace->names, (size_t)side, id));
+            ok = id % 256 || progress_step(workspace->progress, "names", id, count, error);
+        }
+    }
+    if (pattern)
+        pattern_free(pattern);
+    return ok;
+}
+
+struct search_task {
+    struct task task;
+    struct matcher matcher;
+    int side, direction; /* 0 to find the types and go nowhere */
+    bool in_projections;
+    struct event from, found;
+    bool has_wrapped;
+    int64_t index, counts[SIDE_COUNT];
+};
+
+static void clean_search(struct task *task) {
+    matcher_clear(&((struct search_task *)task)->matcher);
+}
+
+/* A range and its projection are one match, found where the cursor is. */
+static struct scan_filter match_filter(const struct search_task *work, int side) {
+    struct scan_filter filter = scan_everything();
+    filter.lane_kinds &= ~LANE_BIT(work->in_projections ? LANE_RANGES : LANE_PROJECTED);
+    filter.types = work->matcher.types[side];
+    return filter;
+}
+
+static bool find_from(struct workspace *workspace, struct search_task *work, int64_t start_ns,
+                      int64_t id) {
+    struct scan_filter filter = match_filter(work, work->side);
+    return scan_find(workspace->traces[work->side], &filter, start_ns, id, work->direction,
+                     workspace->progress, &work->found);
+}
+
+static void run_search(struct task *task, struct workspace *workspace) {
+    struct search_task *work = (struct search_task *)task;
+    int64_t edge_ns = -work->direction * (TRACE_MAX_TIME + 1);
+    if (!match_types(workspace, &work->matcher, &task->error) ||
+        find_from(workspace, work, work->from.start_ns, work->from.id))
+        return;
+    work->has_wrapped = find_from(workspace, work, edge_ns, 0);
+    if (work->has_wrapped)
+        return;
+    if (workspace->run_count == SIDE_COUNT) {
+        work->side = other_side(work->side);
+        if (find_from(workspace, work, edge_ns, 0))
+            return;
+    }
+    work->found.id = 0;
+}
+
+static void run_count(struct task *task, struct workspace *workspace) {
+    struct search_task *work = (struct search_task *)task;
+    for (int side = 0; side < workspace->run_count; side++) {
+        struct scan_filter filter = match_filter(work, side);
+        if (!progress_step(workspace->progress, "count", side, workspace->run_count, &task->error))
+            return;
+        if (work->counts[side] == UNKNOWN)
+            work->counts[side] = count_passing(workspace->traces[side], &filter);
+        if (side == work->side)
+            work->index = scan_count_before(workspace->traces[side], &filter, &work->found);
+    }
+}
+
+static void finish_count(struct task *task, struct viewer *viewer) {
+    struct search_task *work = (struct search_task *)task;
+    const struct event *event = selected_event(viewer);
+    if (!text_equal(work->matcher.source, viewer->search.source))
+        return;
+    memcpy(viewer->match_counts, work->counts, sizeof work->counts);
+    if (event && viewer->place.side == work->side && event->id == work->found.id)
+        viewer->match_index = work->index;
+}
+
+static void start_count(struct viewer *viewer, const struct search_task *search) {
+    struct search_task *work = xmalloc(sizeof *work);
+    *work = *search;
+    work->task = (struct task){TASK_MATCH_COUNT, "Counting", run_count, finish_count, clean_search};
+    work->matcher = copy_matcher(viewer, &viewer->search);
+    work->counts[SIDE_A] = work->counts[SIDE_B] = UNKNOWN;
+    workers_start(viewer->workers, &work->task);
+}
+
+static void finish_search(struct task *task, struct viewer *viewer) {
+    struct search_task *work = (struct search_task *)task;
+    if (!work->found.id) {
+        viewer_warn(viewer, "No match for /%s", work->matcher.source);
+        matcher_clear(&viewer->search);
+        return;
+    }
+    if (!text_equal(work->matcher.source, viewer->search.source))
+        viewer->match_counts[SIDE_A] = viewer->match_counts[SIDE_B] = UNKNOWN;
+    matcher_move(&viewer->search, &work->matcher);
+    if (viewer->last_action != ACTION_NEXT_MATCH && viewer->last_action != ACTION_PREVIOUS_MATCH)
+        view_remember(viewer);
+    if (work->side != viewer->place.side)
+        viewer_say(viewer, "Only run %c has a match", side_letter(work->side));
+    else if (work->has_wrapped && work->from.id)
+        viewer_say(viewer, "Went round to the %s match", work->direction > 0 ? "first" : "last");
+    select_and_show(viewer, work->side, &work->found);
+    start_count(viewer, work);
+}
+
+/* It goes on from the selection, or else from the edge of the screen. */
+static void search_from_here(struct viewer *viewer, struct matcher matcher, int direction) {
+    int side = viewer->place.side;
+    const struct trace *trace = viewer->runs[side].trace;
+    const struct event *event = selected_event(viewer);
+    struct stretch view = view_stretch(viewer, side);
+    struct search_task *work = xcalloc(1, sizeof *work);
+    work->task = (struct task){TASK_JUMP, "Searching", run_search, finish_search, clean_search};
+    work->matcher = matcher;
+    work->side = side;
+    work->direction = direction;
+    work->from.start_ns = direction > 0 ? view.from_ns : view.to_ns;
+    if (event && event->start_ns < view.to_ns && event->end_ns >= view.from_ns) {
+        work->from = *event;
+        work->in_projections = trace_lane_of(trace, event)->kind == LANE_PROJECTED &&
+                               matcher.types[side] && matcher.types[side][event->type];
+    }
+    workers_start(viewer->workers, &work->task);
+}
+
+void search_start(struct viewer *viewer, const char *source) {
+    if (viewer->has_no_timeline)
+        filter_start(viewer, source);
+    else if (!*source)
+        matcher_clear(&viewer->search);
+    else if (is_valid(viewer, source))
+        search_from_here(viewer, (struct matcher){.source = xstrdup(source)}, 1);
+}
+
+void search_again(struct viewer *viewer, int direction) {
+    if (viewer->search.source)
+        search_from_here(viewer, copy_matcher(viewer, &viewer->search), direction);
+    else
+        jump_to_same_name(viewer, direction);
+}
+
+int64_t filter_resolve(struct workspace *workspace, struct matcher *matcher, struct error *error) {
+    int64_t found = 0;
+    if (!match_types(workspace, matcher, error))
+        return 0;
+    for (int side = 0; side < workspace->run_count; side++) {
+        struct trace *trace = workspace->traces[side];
+        uint32_t count = trace_counts(trace)->lanes;
+        bool *lanes = matcher->lanes[side] = xcalloc((size_t)count + 1, sizeof(bool));
+        struct scan_filter filter = scan_everything();
+        filter.types = matcher->types[side];
+        for (filter.lane = 1; filter.lane <= count; filter.lane++) {
+            if (!progress_step(workspace->progress, "lanes", filter.lane, count, error))
+                return 0;
+            struct event first;
+            lanes[filter.lane] = scan_find(trace, &filter, -TRACE_MAX_TIME - 1, 0, 1, NULL, &first);
+            found += lanes[filter.lane];
+        }
+    }
+    return found;
+}
+
+static void run_filter(struct task *task, struct workspace *workspace) {
+    struct search_task *work = (struct search_task *)task;
+    work->counts[SIDE_A] = filter_resolve(workspace, &work->matcher, &task->error);
+}
+
+static void filter_changed(struct viewer *viewer) {
+    filter_track_forget(viewer);
+    viewer->panel.is_stale = true;
+    layout_rows(viewer);
+}
+
+static void finish_filter(struct task *task, struct viewer *viewer) {
+    struct search_task *work = (struct search_task *)task;
+    if (work->counts[SIDE_A] == 0) {
+        viewer_warn(viewer, "No match for &%s", work->matcher.source);
+        return;
+    }
+    matcher_move(&viewer->filter, &work->matcher);
+    const struct event *event = selected_event(viewer);
+    if (event && !viewer->filter.types[viewer->place.side][event->type])
+        select_nothing(viewer);
+    filter_changed(viewer);
+}
+
+void filter_clear(struct viewer *viewer) {
+    matcher_clear(&viewer->filter);
+    filter_changed(viewer);
+}
+
+void filter_start(struct viewer *viewer, const char *source) {
+    if (!*source) {
+        filter_clear(viewer);
+    } else if (is_valid(viewer, source)) {
+        struct search_task *work = xcalloc(1, sizeof *work);
+        work->task = (struct task){TASK_JUMP, "Filtering", run_filter, finish_filter, clean_search};
+        work->matcher.source = xstrdup(source);
+        workers_start(viewer->workers, &work->task);
+    }
+}
+
+void filter_lanes(struct viewer *viewer, const char *source) {
+    if (*source && !is_valid(viewer, source))
+        return;
+    free(viewer->lane_filter);
+    viewer->lane_filter = *source ? xstrdup(source) : NULL;
+    layout_rows(viewer);
+    if (*source && viewer->lanes.rows.count == (size_t)viewer->lanes.pinned_rows) {
+        viewer_warn(viewer, "No lane matches %s", source);
+        free(viewer->lane_filter);
+        viewer->lane_filter = NULL;
+        layout_rows(viewer);
+    }
+}
+
+struct tracks_task {
+    struct task task;
+    struct matcher matcher;
+    struct filtered_tracks tracks;
+};
+
+static void free_tracks(struct filtered_tracks *tracks) {
+    array_for_each (track, tracks)
+        sight_free(&track->sight);
+    array_free(tracks);
+}
+
+void filter_track_forget(struct viewer *viewer) {
+    workers_cancel(viewer->workers, TASK_FILTERED_TRACKS);
+    free_tracks(&viewer->filtered);
+    free_tracks(&viewer->wanted);
+    viewer->filtering = 0;
+}
+
+const struct sight *filter_track(struct viewer *viewer, int side, uint32_t track,
+                                 const struct zoom_grid *grid) {
+    array_for_each (ready, &viewer->filtered)
+        if (ready->side == side && ready->track == track && grid_equal(&ready->grid, grid))
+            return &ready->sight;
+    array_push(&viewer->wanted, (struct filtered_track){side, track, *grid});
+    return NULL;
+}
+
+static void run_tracks(struct task *task, struct workspace *workspace) {
+    struct tracks_task *work = (struct tracks_task *)task;
+    array_for_each (track, &work->tracks)
+        if (!sight_scan(&track->sight, workspace->traces[track->side], track->track, &track->grid,
+                        work->matcher.types[track->side], workspace->progress))
+            return;
+}
+
+static void finish_tracks(struct task *task, struct viewer *viewer) {
+    struct tracks_task *work = (struct tracks_task *)task;
+    array_for_each (old, &viewer->filtered) {
+        struct zoom_grid grid = view_grid(viewer, old->side);
+        if (grid_equal(&old->grid, &grid))
+            array_push(&work->tracks, *old);
+        else
+            sight_free(&old->sight);
+    }
+    array_free(&viewer->filtered);
+    viewer->filtered = work->tracks;
+    work->tracks = (struct filtered_tracks){0};
+    viewer->filtering = 0;
+}
+
+static void clean_tracks(struct task *task) {
+    struct tracks_task *work = (struct tracks_task *)task;
+    matcher_clear(&work->matcher);
+    free_tracks(&work->tracks);
+}
+
+/* What was asked for and cancelled is not asked for again until the view changes. */
+void filter_ask_for_tracks(struct viewer *viewer) {
+    uint64_t asked = 0;
+    array_for_each (track, &viewer->wanted) {
+        int64_t parts[] = {(int64_t)asked,       track->side,         track->track,
+                           track->grid.start_ns, track->grid.cell_ns, track->grid.columns};
+        asked = hash_bytes(parts, sizeof parts);
+    }
+    if (viewer->wanted.count == 0 || asked == viewer->filtering) {
+        viewer->wanted.count = 0;
+        return;
+    }
+    viewer->filtering = asked;
+    struct tracks_task *work = xcalloc(1, sizeof *work);
+    work->task =
+        (struct task){TASK_FILTERED_TRACKS, "Filtering", run_tracks, finish_tracks, clean_tracks};
+    work->matcher = copy_matcher(viewer, &viewer->filter);
+    work->tracks = viewer->wanted;
+    viewer->wanted = (struct filtered_tracks){0};
+    workers_start(viewer->workers, &work->task);
+}

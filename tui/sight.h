@@ -1,0 +1,34 @@
+/* What one track holds between the edges of the screen: its events where they are few, else a
+ * summary of each cell. */
+#ifndef TUI_SIGHT_H
+#define TUI_SIGHT_H
+
+#include "trace/scan.h"
+#include "trace/zoom.h"
+
+/* A zeroed one is empty, and one may be filled again. */
+struct sight {
+    bool is_dense;
+    struct event_list events;      /* unless dense */
+    ARRAY(struct zoom_cell) cells; /* if dense */
+};
+
+int64_t grid_end(const struct zoom_grid *grid);
+bool grid_equal(const struct zoom_grid *a, const struct zoom_grid *b);
+/* The column of a time: -1 left of the grid, and `columns` right of it. */
+int grid_column(const struct zoom_grid *grid, int64_t time_ns);
+
+/* Its cost does not grow with the file. */
+void sight_read(struct sight *sight, struct trace *trace, uint32_t track,
+                const struct zoom_grid *grid);
+/* The same, but always as cells. */
+void sight_read_cells(struct sight *sight, struct trace *trace, uint32_t track,
+                      const struct zoom_grid *grid);
+/* Only the events of `types`, which takes a scan. False if cancelled. */
+bool sight_scan(struct sight *sight, struct trace *trace, uint32_t track,
+                const struct zoom_grid *grid, const bool *types, const struct progress *progress);
+/* Drops the other events from a sight that is not dense. */
+void sight_keep(struct sight *sight, const bool *types);
+void sight_free(struct sight *sight);
+
+#endif

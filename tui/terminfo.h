@@ -1,0 +1,11 @@
+/* Finds a description for the user's terminal, even on a host that has none for it. */
+#ifndef TUI_TERMINFO_H
+#define TUI_TERMINFO_H
+
+#include <stdbool.h>
+
+/* The name to hand to newterm: $TERM, a near relative, or a built-in entry, for which it sets
+ * TERMINFO. NULL if the terminal cannot place its cursor. `fd` is the terminal. */
+const char *terminfo_choose(int fd);
+
+#endif

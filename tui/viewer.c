@@ -1,0 +1,306 @@
+#include "tui/viewer.h"
+
+#include "base/file.h"
+#include "tui/state.h"
+
+#include <poll.h>
+#include <string.h>
+
+enum {
+    PROGRESS_EVERY_MS = 120,
+    /* A repeat of a key that has waited so long is dropped: a held key must not run on. */
+    STALE_REPEAT_NS = 250 * 1000 * 1000,
+};
+
+static void set_message(struct viewer *viewer, char *text, bool is_warning) {
+    free(viewer->message);
+    viewer->message = text;
+    viewer->message_is_warning = is_warning;
+}
+
+void viewer_say(struct viewer *viewer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    set_message(viewer, xvasprintf(format, arguments), false);
+    va_end(arguments);
+}
+
+void viewer_warn(struct viewer *viewer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    set_message(viewer, xvasprintf(format, arguments), true);
+    va_end(arguments);
+}
+
+const char *viewer_keep_text(struct viewer *viewer, char *text) {
+    const char *kept = interner_key(&viewer->text, intern_text(&viewer->text, text));
+    free(text);
+    return kept;
+}
+
+const char *viewer_key(struct viewer *viewer, enum action action) {
+    struct buffer name = {0};
+    keymap_describe(&viewer->settings->keymap, action, 1, viewer->look.charset, &name);
+    return viewer_keep_text(viewer, buffer_take(&name));
+}
+
+void viewer_use_theme(struct viewer *viewer, int theme) {
+    viewer->theme = theme;
+    look_set_theme(&viewer->look, &viewer->settings->themes.items[theme].theme, viewer->colours);
+    viewer->panel.is_stale = true;
+}
+
+/* The last `parts` parts of a path. The caller frees it. */
+static char *path_end(const char *path, int parts) {
+    size_t end = strlen(path);
+    while (end > 1 && path[end - 1] == '/')
+        end--;
+    size_t start = end;
+    while (start > 0 && (path[start - 1] != '/' || --parts > 0))
+        start--;
+    return xstrndup(path + start, end - start);
+}
+
+static void take_runs(struct viewer *viewer, const struct viewer_options *options) {
+    viewer->run_count = options->run_count;
+    for (int side = 0; side < viewer->run_count; side++) {
+        const struct viewer_run *run = &options->runs[side];
+        viewer->runs[side] = (struct shown_run){.path = run->path,
+                                                .name = path_end(run->path, 1),
+                                                .trace = run->trace,
+                                                .measurements = run->measurements};
+        viewer->has_no_timeline |= trace_run(run->trace)->has_no_timeline;
+    }
+    if (!text_equal(viewer->runs[SIDE_A].name, viewer->runs[SIDE_B].name))
+        return;
+    for (int side = 0; side < viewer->run_count; side++) {
+        free(viewer->runs[side].name);
+        viewer->runs[side].name = path_end(viewer->runs[side].path, 2);
+    }
+}
+
+static void open_first_view(struct viewer *viewer) {
+    viewer->place.cursor_ns = UNKNOWN;
+    viewer->match_index = UNKNOWN;
+    viewer->panel.kind = viewer->has_no_timeline ? PANEL_KERNELS : PANEL_TIME;
+    viewer->panel.has_focus = viewer->panel.is_maximised = viewer->has_no_timeline;
+    for (int kind = 0; kind < PANEL_COUNT; kind++)
+        viewer->panel.places[kind].sorted_column = -1;
+    runs_attach(viewer);
+    if (viewer->run_count == SIDE_COUNT)
+        view_align_on_kernels(viewer);
+    view_gpu_work(viewer, true);
+    live_begin(viewer);
+}
+
+struct viewer *viewer_new(const struct viewer_options *options, struct error *error) {
+    struct viewer *viewer = xcalloc(1, sizeof *viewer);
+    take_runs(viewer, options);
+    viewer->workers = workers_new(error);
+    if (!viewer->workers) {
+        viewer_free(viewer);
+        return NULL;
+    }
+    viewer->settings = options->settings;
+    viewer->colours = options->colours;
+    viewer->live.reopen = options->reopen;
+    viewer->look.charset = options->settings->ascii ? CHARSET_ASCII : options->charset;
+    viewer->look.is_plain = options->is_plain;
+    viewer->layout_choice = options->settings->layout;
+    viewer->layout.width = (int)clamp_i64(options->width, 1, CANVAS_MAX_SIDE);
+    viewer->layout.height = (int)clamp_i64(options->height, 1, CANVAS_MAX_SIDE);
+    viewer->requests.mouse = options->settings->mouse;
+    viewer_use_theme(viewer, settings_first_theme(options->settings, options->colours));
+    open_first_view(viewer);
+    return viewer;
+}
+
+void viewer_free(struct viewer *viewer) {
+    if (viewer->workers) {
+        runs_detach(viewer);
+        workers_free(viewer->workers);
+    }
+    for (int side = 0; side < viewer->run_count; side++) {
+        trace_close(viewer->runs[side].trace);
+        free(viewer->runs[side].name);
+    }
+    for (int mark = 0; mark < MARK_COUNT; mark++)
+        free(viewer->marks[mark]);
+    figures_release(viewer->whole);
+    figures_release(viewer->ranged);
+    highlight_clear(viewer);
+    matcher_clear(&viewer->search);
+    matcher_clear(&viewer->filter);
+    lanes_free(&viewer->lanes);
+    sheet_free(&viewer->panel.sheet);
+    prompt_free(&viewer->prompt);
+    look_free(&viewer->look);
+    interner_free(&viewer->text);
+    array_free(&viewer->past);
+    array_free(&viewer->future);
+    array_free(&viewer->hotspots);
+    array_free(&viewer->queue);
+    free(viewer->lane_filter);
+    free(viewer->message);
+    free(viewer->failure);
+    free(viewer->requests.clipboard);
+    free(viewer);
+}
+
+static bool asks_to_cancel(const struct viewer *viewer, struct input input) {
+    enum action action = keymap_find(&viewer->settings->keymap, input.key);
+    return input.key == INPUT_INTERRUPT || action == ACTION_CANCEL || action == ACTION_BACK ||
+           action == ACTION_QUIT;
+}
+
+/* Keys wait for a jump, so that typing ahead works; but once it shows as slow, these stop it. */
+void viewer_input(struct viewer *viewer, struct input input) {
+    struct task_status jump;
+    if (input.key == INPUT_RESIZE && workers_pending(viewer->workers, TASK_JUMP, NULL)) {
+        dispatch_input(viewer, input);
+        return;
+    }
+    if (workers_pending(viewer->workers, TASK_JUMP, &jump) && jump.age_ns > STALE_REPEAT_NS &&
+        asks_to_cancel(viewer, input)) {
+        viewer->queue.count = 0;
+        dispatch_input(viewer, input);
+        return;
+    }
+    array_push(&viewer->queue, (struct queued_input){input, monotonic_ns()});
+}
+
+static void note_failure(struct viewer *viewer, const char *message) {
+    if (!viewer->failure)
+        viewer->failure = xstrdup(message);
+}
+
+static void collect_tasks(struct viewer *viewer) {
+    for (struct task *task; (task = workers_collect(viewer->workers));) {
+        if (task->error.message)
+            note_failure(viewer, task->error.message);
+        else
+            task->finish(task, viewer);
+        if (task->kind == TASK_JUMP)
+            live_notice_move(viewer);
+        viewer->panel.is_stale |= task->error.message != NULL;
+        task_free(task);
+        layout_update(viewer);
+    }
+}
+
+static bool is_stale_repeat(const struct viewer *viewer, const struct queued_input *queued) {
+    return queued->input.key == viewer->last_input.key && viewer->prompt.kind == PROMPT_NONE &&
+           queued->input.key != INPUT_RESIZE && queued->input.key != INPUT_DRAG &&
+           monotonic_ns() - queued->arrived_ns > STALE_REPEAT_NS;
+}
+
+void viewer_advance(struct viewer *viewer) {
+    collect_tasks(viewer);
+    size_t taken = 0;
+    while (taken < viewer->queue.count && !viewer->requests.quit &&
+           !workers_pending(viewer->workers, TASK_JUMP, NULL)) {
+        const struct queued_input *queued = &viewer->queue.items[taken++];
+        if (!is_stale_repeat(viewer, queued))
+            dispatch_input(viewer, queued->input);
+        viewer->last_input = queued->input;
+    }
+    viewer->queue.count -= taken;
+    if (taken > 0)
+        memmove(viewer->queue.items, viewer->queue.items + taken,
+                viewer->queue.count * sizeof *viewer->queue.items);
+    live_poll(viewer);
+}
+
+static void check_reading(struct viewer *viewer) {
+    for (int side = 0; side < viewer->run_count; side++) {
+        struct error error = {0};
+        if (!trace_ok(viewer->runs[side].trace, &error)) {
+            error_prefix(&error, viewer->runs[side].path);
+            note_failure(viewer, error.message);
+        }
+        error_clear(&error);
+    }
+}
+
+void viewer_draw(struct viewer *viewer, struct canvas *canvas) {
+    layout_update(viewer);
+    canvas_reset(canvas, viewer->layout.width, viewer->layout.height, viewer->look.charset,
+                 look_style(&viewer->look, ROLE_TEXT));
+    viewer->hotspots.count = 0;
+    header_draw(viewer, canvas);
+    timeline_draw(viewer, canvas);
+    panel_draw(viewer, canvas);
+    check_reading(viewer);
+    chrome_draw(viewer, canvas);
+    filter_ask_for_tracks(viewer);
+}
+
+struct viewer_requests viewer_take_requests(struct viewer *viewer) {
+    struct viewer_requests requests = viewer->requests;
+    viewer->requests.repaint = false;
+    viewer->requests.clipboard = NULL;
+    return requests;
+}
+
+int viewer_wake_fd(const struct viewer *viewer) {
+    return workers_wake_fd(viewer->workers);
+}
+
+static bool is_working(struct viewer *viewer) {
+    for (int kind = 0; kind < TASK_KIND_COUNT; kind++)
+        if (kind != TASK_REOPEN && workers_pending(viewer->workers, (enum task_kind)kind, NULL))
+            return true;
+    return false;
+}
+
+int viewer_timeout_ms(struct viewer *viewer) {
+    return is_working(viewer) ? PROGRESS_EVERY_MS : live_timeout_ms(viewer);
+}
+
+static void wait_for_task(struct viewer *viewer, int limit_ms) {
+    struct pollfd wake = {viewer_wake_fd(viewer), POLLIN, 0};
+    (void)poll(&wake, 1, limit_ms);
+    viewer_advance(viewer);
+}
+
+/* Work that has not been going for long enough to count as slow. */
+static bool has_young_work(struct viewer *viewer, int64_t limit_ns) {
+    for (int kind = 0; kind < TASK_KIND_COUNT; kind++) {
+        struct task_status status;
+        bool is_urgent = kind != TASK_REOPEN && (kind != TASK_WHOLE_FIGURES || !viewer->whole);
+        if (is_urgent && workers_pending(viewer->workers, (enum task_kind)kind, &status) &&
+            status.age_ns < limit_ns)
+            return true;
+    }
+    return false;
+}
+
+void viewer_linger(struct viewer *viewer, int limit_ms) {
+    int64_t limit_ns = (int64_t)limit_ms * 1000000, end_ns = monotonic_ns() + limit_ns;
+    while (has_young_work(viewer, limit_ns) && monotonic_ns() < end_ns)
+        wait_for_task(viewer, 1);
+}
+
+bool viewer_settle(struct viewer *viewer, struct canvas *canvas, const struct progress *progress,
+                   struct error *error) {
+    viewer_advance(viewer);
+    do {
+        while (is_working(viewer)) {
+            if (!progress_step(progress, "Reading events", 0, 0, error))
+                return false;
+            wait_for_task(viewer, PROGRESS_EVERY_MS);
+        }
+        viewer_draw(viewer, canvas);
+    } while (is_working(viewer));
+    return !viewer->failure || fail(error, "%s", viewer->failure);
+}
+
+struct read_costs viewer_read_costs(const struct viewer *viewer) {
+    struct read_costs sum = {0};
+    for (int side = 0; side < viewer->run_count; side++) {
+        struct read_costs costs = trace_read_costs(viewer->runs[side].trace);
+        sum.reads += costs.reads;
+        sum.bytes += costs.bytes;
+    }
+    return sum;
+}

@@ -1,0 +1,58 @@
+/* The viewer, apart from any terminal: inputs go in, and frames come out on a canvas. */
+#ifndef TUI_VIEWER_H
+#define TUI_VIEWER_H
+
+#include "analysis/diff.h"
+#include "analysis/measured.h"
+#include "tui/canvas.h"
+#include "tui/keys.h"
+#include "tui/settings.h"
+
+struct viewer_run {
+    const char *path;
+    struct trace *trace;                     /* the viewer takes it over */
+    const struct measurements *measurements; /* of --ncu; or NULL */
+};
+
+struct viewer_options {
+    struct viewer_run runs[SIDE_COUNT];
+    int run_count;
+    struct settings *settings; /* like the paths and measurements, it must outlive the viewer */
+    enum charset charset;
+    int colours;   /* that the terminal has */
+    bool is_plain; /* only the characters will be seen */
+    int width, height;
+    /* Opens a live recording again, on another thread. NULL to leave it as it was opened. */
+    struct trace *(*reopen)(const char *path, const struct progress *progress, struct error *error);
+};
+
+/* What the viewer asks of its terminal. */
+struct viewer_requests {
+    bool quit, repaint, mouse;
+    char *clipboard; /* the caller frees it; or NULL */
+};
+
+/* It closes the traces even if it fails. */
+struct viewer *viewer_new(const struct viewer_options *options, struct error *error);
+void viewer_free(struct viewer *viewer);
+
+/* Queues an input for viewer_advance. */
+void viewer_input(struct viewer *viewer, struct input input);
+/* Takes in what background work has found, and acts on queued input. It never waits. */
+void viewer_advance(struct viewer *viewer);
+void viewer_draw(struct viewer *viewer, struct canvas *canvas);
+struct viewer_requests viewer_take_requests(struct viewer *viewer);
+
+/* Advance and draw again once this is readable, or after so many milliseconds (-1: never). */
+int viewer_wake_fd(const struct viewer *viewer);
+int viewer_timeout_ms(struct viewer *viewer);
+/* Gives quick work up to `limit_ms` to end, so that a frame is not drawn only to be replaced. */
+void viewer_linger(struct viewer *viewer, int limit_ms);
+/* Draws until no work is left. False, with an error, if cancelled or if a run cannot be read. */
+bool viewer_settle(struct viewer *viewer, struct canvas *canvas, const struct progress *progress,
+                   struct error *error);
+
+/* Of the drawing thread's readers. */
+struct read_costs viewer_read_costs(const struct viewer *viewer);
+
+#endif
