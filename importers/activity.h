@@ -10,6 +10,7 @@
 #define RECORD_NAME "[CUDA event record]"
 #define GPU_FAULT_NAME "[GPU page faults]"
 #define CPU_FAULT_NAME "[CPU page fault]"
+#define YEAR_NS (INT64_C(365) * 24 * 3600 * 1000000000)
 /* For each sorter that an importer holds beside the writer's. */
 #define IMPORT_SORT_BYTES ((size_t)32 << 20)
 

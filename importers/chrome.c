@@ -14,6 +14,14 @@ static void saw_time(struct chrome *chrome, int64_t start_ns, int64_t end_ns) {
     chrome->latest_ns = max_i64(chrome->latest_ns, end_ns);
 }
 
+/* PyTorch writes 0 for a time that CUPTI did not take, in a trace whose clock stands at hours. */
+static bool lacks_its_time(const struct chrome *chrome, const struct record *record,
+                           const struct new_event *event) {
+    const int64_t hour_ns = INT64_C(3600) * 1000000000;
+    return record->start_ns == 0 && event->correlation != UNKNOWN && !chrome->is_export &&
+           chrome->earliest_ns > hour_ns;
+}
+
 static void read_whole_event(struct chrome *chrome, uint32_t row, const struct record *record) {
     struct new_event event;
     if (!chrome_describe(chrome, row, record, &event))
@@ -23,8 +31,8 @@ static void read_whole_event(struct chrome *chrome, uint32_t row, const struct r
         duration_ns = record->thread_duration_ns;
         chrome->by_thread_clock++;
     }
-    event.start_ns = record->start_ns;
-    event.end_ns = checked_add(record->start_ns, duration_ns);
+    event.start_ns = lacks_its_time(chrome, record, &event) ? UNKNOWN : record->start_ns;
+    event.end_ns = checked_add(event.start_ns, duration_ns);
     writer_event(chrome->writer, &event);
     saw_time(chrome, event.start_ns, event.end_ns);
 }

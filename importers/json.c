@@ -147,8 +147,8 @@ static const char *mend_inside_string(struct reader *reader, const char *next, c
         bool ok = true;
         if (byte == '\\' && is_valid_escape(next)) {
             next++;
-        } else if (byte == '\\') {
-            ok = replace(reader, next, 1, "\\\\");
+        } else if (byte == '\\' || byte == '"') {
+            ok = replace(reader, next, 0, "\\");
         } else if (byte < ' ') {
             char escape[] = {'\\', 'u', '0', '0', "01"[byte >> 4], "0123456789abcdef"[byte & 15],
                              0};
@@ -160,13 +160,25 @@ static const char *mend_inside_string(struct reader *reader, const char *next, c
     return end + 1;
 }
 
+static const char *skip_blanks(const char *next) {
+    while (*next == ' ' || *next == '\n' || *next == '\r' || *next == '\t')
+        next++;
+    return next;
+}
+
+/* PyTorch does not escape the quotes in a name. One that could not end a value is such a quote. */
 static const char *mend_string(struct reader *reader, const char *quote) {
     bool is_plain = true;
     for (const char *next = quote + 1;; next++) {
         while ((unsigned char)*next >= ' ' && *next != '"' && *next != '\\')
             next++;
-        if (*next == '"')
-            return is_plain ? next + 1 : mend_inside_string(reader, quote + 1, next);
+        if (*next == '"') {
+            char after = *skip_blanks(next + 1);
+            if (!after)
+                return quote;
+            if (after == ':' || after == ',' || after == '}' || after == ']')
+                return is_plain ? next + 1 : mend_inside_string(reader, quote + 1, next);
+        }
         is_plain = false;
         next += *next == '\\';
         if (!*next)
@@ -175,9 +187,7 @@ static const char *mend_string(struct reader *reader, const char *quote) {
 }
 
 static const char *mend_comma(struct reader *reader, const char *comma) {
-    const char *next = comma + 1;
-    while (*next == ' ' || *next == '\n' || *next == '\r' || *next == '\t')
-        next++;
+    const char *next = skip_blanks(comma + 1);
     if (!*next)
         return comma;
     bool is_stray = *next == ']' || *next == '}' || *next == ',';

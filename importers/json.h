@@ -1,5 +1,5 @@
 /* Streams JSON as profilers write it, which is not always valid: with NaN or inf (given as null),
- * stray commas, raw control characters and lone backslashes in strings, and broken UTF-8. */
+ * stray commas, broken UTF-8, and strings that hold bare controls, backslashes or quotes. */
 #ifndef IMPORTERS_JSON_H
 #define IMPORTERS_JSON_H
 

@@ -217,7 +217,7 @@ static bool add_value(struct ncu *ncu, uint32_t launch, const char *label, const
     if (ncu->results.values.count == MAX_VALUES)
         return fail(ncu->error, "more than 10 million figures, which is the limit; export fewer "
                                 "launches or metrics");
-    ncu->is_rounded |= factor != 1 && text_equal(name, NCU_DURATION);
+    ncu->is_rounded |= factor != 1;
     value.as[DECIMAL_POINT] *= factor;
     value.as[DECIMAL_COMMA] *= factor;
     value.name = intern_text(&ncu->results.texts, name);
@@ -390,7 +390,7 @@ static void note_flaws(const struct ncu *ncu) {
                     units_count(ncu->short_rows).text);
     if (ncu->is_rounded)
         writer_note(ncu->writer, NOTE_INFO,
-                    "durations are rounded as ncu printed them; --print-units base gives them "
+                    "figures are rounded as ncu printed them; --print-units base gives them "
                     "exactly");
 }
 

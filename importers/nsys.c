@@ -43,6 +43,12 @@ static void note_unread_tables(struct nsys *nsys) {
 
 static void set_span(struct nsys *nsys) {
     struct run_info *run = writer_run(nsys->writer);
+    /* An old export made with --ts-normalize counts from 1970, and does not say so. */
+    if (run->start_utc_ns > YEAR_NS && nsys->origin_ns == 0 &&
+        nsys->tables.earliest_ns > run->start_utc_ns - YEAR_NS) {
+        nsys->origin_ns = run->start_utc_ns;
+        nsys->end_ns = checked_add(nsys->end_ns, nsys->origin_ns);
+    }
     int64_t origin_ns = nsys->origin_ns;
     if (nsys->end_ns != UNKNOWN)
         run->wall_ns = nsys->end_ns - origin_ns;

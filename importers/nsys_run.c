@@ -131,12 +131,22 @@ static bool is_about_an_unused_api(const char *text) {
                                      strstr(text, "Not all OpenGL events"));
 }
 
+/* Routine are those that most runs on a shared machine get, and that leave the CUDA figures whole.
+ */
 static enum note_level level_of(const struct nsys *nsys, const char *text) {
-    bool is_routine = strstr(text, "paranoid level") || strstr(text, "Not all OS runtime") ||
-                      strstr(text, "Unified Memory cannot be traced") ||
-                      strstr(text, "Not all NVTX events") ||
-                      (strstr(text, "No CUDA events") && nsys->devices.count > 0);
-    return is_routine ? NOTE_INFO : NOTE_WARNING;
+    static const char *const routine[] = {"paranoid level",
+                                          "Not all OS runtime",
+                                          "Not all NVTX events",
+                                          "Unified Memory cannot be traced",
+                                          "Scheduling information is absent",
+                                          "No MMAP events",
+                                          "Unable to configure the collection of CPU",
+                                          "Unable to collect CPU"};
+    for (size_t i = 0; i < COUNT_OF(routine); i++)
+        if (strstr(text, routine[i]))
+            return NOTE_INFO;
+    bool is_about_a_child = strstr(text, "No CUDA events") && nsys->devices.count > 0;
+    return is_about_a_child ? NOTE_INFO : NOTE_WARNING;
 }
 
 static void read_diagnostic(void *context, const struct row *row) {

@@ -10,8 +10,9 @@
 #define WEB_PAGE "a web page, not a trace; download the raw file"
 #define AFTER_OTHER_TEXT "a JSON trace with other text above it; delete all before the first { or ["
 #define NCU_WITHOUT_HEADER                                                                         \
-    "Nsight Compute's figures without the columns \"ID\" and \"Kernel Name\"; make the CSV with "  \
-    "`ncu --csv`"
+    "Nsight Compute's figures, but not CSV with the columns \"ID\" and \"Kernel Name\"; make "     \
+    "that with "                                                                                   \
+    "`ncu --csv --log-file OUT.csv PROGRAM`, or `ncu --import REPORT --csv > OUT.csv`"
 
 struct clue {
     const char *text;

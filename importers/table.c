@@ -324,11 +324,19 @@ const char *tables_name(struct tables *tables, int64_t id) {
     return name;
 }
 
+/* A time that the profiler failed to take comes out as 0 on one of its clocks, decades away. */
+static bool has_possible_times(const struct new_event *event) {
+    return event->start_ns > -YEAR_NS && event->end_ns < TRACE_MAX_TIME &&
+           event->end_ns >= event->start_ns && event->end_ns - event->start_ns < YEAR_NS;
+}
+
 void tables_event(struct tables *tables, const struct new_event *event) {
-    writer_event(tables->writer, event);
-    if (event->start_ns <= -TRACE_MAX_TIME || event->end_ns >= TRACE_MAX_TIME ||
-        event->end_ns < event->start_ns)
+    if (!has_possible_times(event)) {
+        /* The writer counts it, and reports the count. */
+        writer_event(tables->writer, &(struct new_event){.start_ns = UNKNOWN, .end_ns = UNKNOWN});
         return;
+    }
+    writer_event(tables->writer, event);
     if (tables->events++ == 0 || event->start_ns < tables->earliest_ns)
         tables->earliest_ns = event->start_ns;
     tables->latest_ns = max_i64(tables->latest_ns, event->end_ns);

@@ -124,6 +124,24 @@ static void mends_what_profilers_get_wrong(void **state) {
                 "SELECT name FROM ranges", "\xff\xc3 \t\\q\\u12\\\"");
 }
 
+static void mends_quotes_inside_a_name(void **state) {
+    assert_rows(from_text(state, "[" EVENT("<built-in \"len\" of \"x\">") "]"),
+                "SELECT name FROM ranges", "<built-in \"len\" of \"x\">");
+    assert_refused(file_with(state, "[{\"ph\":\"X\" \"name\":\"a\"}]"), "not valid JSON");
+}
+
+#define KERNEL_AT_0                                                                                \
+    "{\"ph\":\"X\",\"cat\":\"kernel\",\"ts\":0,\"dur\":0,\"args\":{\"correlation\":1}}"
+
+static void leaves_out_a_kernel_that_was_not_timed(void **state) {
+    const char *sql = "SELECT (SELECT count(*) FROM kernels), wall_ns FROM run";
+    struct trace *late =
+        from_text(state, "[{\"ph\":\"X\",\"ts\":7337219537298,\"dur\":5}," KERNEL_AT_0 "]");
+    assert_rows(late, sql, "0|5000");
+    assert_note(late, NOTE_WARNING, "impossible start or end");
+    assert_rows(from_text(state, "[" EVENT("a") "," KERNEL_AT_0 "]"), sql, "1|3000");
+}
+
 /* Text is read in pieces of 256 KiB, and any token may straddle two. */
 static void mends_across_pieces(void **state) {
     const char tail[] = "{\"args\":{\"x\":-Infinity,},\"ph\":\"X\",\"ts\":12.5,\"dur\":1,"
@@ -178,7 +196,7 @@ static void names_the_fault_in_broken_json(void **state) {
         assert_refused(file_with(state, "[" EVENT("a") "]"), "rebuild it with yajl");
         return;
     }
-    assert_refused(file_with(state, "[" EVENT("a") ",\n\n{\"name\" 3}]"),
+    assert_refused(file_with(state, "[" EVENT("a") ",\n\n{\"name\": 3 4}]"),
                    "not valid JSON at line 3");
     assert_refused(file_with(state, "{\"name\": \"package\"}"), "no traceEvents");
     assert_refused(file_with(state, "{\"traceEvents\": [{\"na"), "cut off before its first event");
@@ -230,6 +248,8 @@ int main(void) {
         TEST(reads_jax),
         TEST(pairs_begins_and_ends_in_any_order),
         TEST(mends_what_profilers_get_wrong),
+        TEST(mends_quotes_inside_a_name),
+        TEST(leaves_out_a_kernel_that_was_not_timed),
         TEST(mends_across_pieces),
         TEST(reads_any_packing),
         TEST(keeps_what_precedes_a_cut),

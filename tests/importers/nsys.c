@@ -131,6 +131,26 @@ static void undoes_a_shift_of_all_times(void **state) {
                 "SELECT min(start_ns), (SELECT wall_ns FROM run) FROM kernels", "1280|10000");
 }
 
+static void leaves_out_times_that_are_decades_away(void **state) {
+    struct trace *trace =
+        fixture(state, "UPDATE CUPTI_ACTIVITY_KIND_MEMSET SET start = -1700000000000000000;"
+                       "UPDATE CUPTI_ACTIVITY_KIND_GRAPH_TRACE SET end = 1700000000000000000");
+    assert_note(trace, NOTE_WARNING, "4 events were left out");
+    assert_int_equal(trace_run(trace)->wall_ns, 10000);
+}
+
+static void knows_times_since_1970_without_being_told(void **state) {
+    const char *path = database_with(
+        state, NULL,
+        "CREATE TABLE StringIds(id, value); CREATE TABLE ANALYSIS_DETAILS AS SELECT 900 AS "
+        "duration;"
+        "CREATE TABLE TARGET_INFO_SESSION_START_TIME AS SELECT 1700000000000000000 AS utcEpochNs;"
+        "CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL AS SELECT 1700000000000000100 AS start, "
+        "1700000000000000150 AS end");
+    assert_rows(opened(state, path), "SELECT start_ns, wall_ns, start_utc_ns FROM kernels, run",
+                "100|900|1700000000000000000");
+}
+
 static void does_without_tables_and_columns(void **state) {
     struct trace *trace = opened(
         state,
@@ -173,6 +193,8 @@ int main(void) {
         TEST(warns_only_of_what_matters),
         TEST(spans_the_events_where_the_length_is_missing),
         TEST(undoes_a_shift_of_all_times),
+        TEST(leaves_out_times_that_are_decades_away),
+        TEST(knows_times_since_1970_without_being_told),
         TEST(does_without_tables_and_columns),
         TEST(reads_a_real_export),
     };
