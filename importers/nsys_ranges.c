@@ -135,21 +135,15 @@ struct spans {
     struct nsys *nsys;
     const char *lane_name;
     enum event_style style;
-    struct new_event held; /* its lane is 0 while there is none */
+    struct new_event last;
 };
 
-static void flush_span(struct spans *spans) {
-    if (spans->held.lane)
-        tables_event(&spans->nsys->tables, &spans->held);
-    spans->held.lane = 0;
-}
-
-/* MPI_Waitall has a row for each request, and MPI_Sendrecv one each way: they are one call. */
+/* MPI_Waitall has a row for each request, and they are one call. */
 static void read_span(void *context, const struct row *row) {
     struct spans *spans = context;
     struct nsys *nsys = spans->nsys;
     const int64_t *number = row->number;
-    struct new_event *held = &spans->held;
+    struct new_event *last = &spans->last;
     struct new_event event = {
         .lane = nsys_host_lane(nsys, LANE_SPANS, number[THREAD], spans->lane_name),
         .type = nsys_named_type(nsys, EVENT_RANGE, spans->style, number[NAME]),
@@ -157,20 +151,16 @@ static void read_span(void *context, const struct row *row) {
         .end_ns = number[END] != UNKNOWN ? number[END] : nsys_last_moment(nsys),
         .value = size_or_unknown(number[BYTES]),
     };
-    if (event.lane == held->lane && event.type == held->type && event.start_ns == held->start_ns &&
-        event.end_ns == held->end_ns) {
-        held->value = checked_add(held->value, event.value);
-        return;
-    }
-    flush_span(spans);
-    *held = event;
+    if (event.lane != last->lane || event.type != last->type || event.start_ns != last->start_ns ||
+        event.end_ns != last->end_ns)
+        tables_event(&nsys->tables, &event);
+    *last = event;
 }
 
 static void read_spans(struct nsys *nsys, const char *table, const char *lane_name,
                        enum event_style style) {
     struct spans spans = {nsys, lane_name, style, {0}};
     tables_read(&nsys->tables, table, "start end globalTid textId|nameId size", read_span, &spans);
-    flush_span(&spans);
 }
 
 static void read_openacc(void *context, const struct row *row) {

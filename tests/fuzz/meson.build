@@ -9,6 +9,7 @@ fuzz_targets = {
   'sqlite': 'sqlite.c',
   'cuview_file': 'cuview_file.c',
   'spool': 'spool.c',
+  'theme': 'theme.c',
 }
 foreach name, source : fuzz_targets
   program = executable('fuzz_' + name, source, with_libfuzzer ? [] : 'replay.c',

@@ -1,7 +1,21 @@
-/* Themes and settings, which share one INI reader. */
+/* Themes and settings, which share one INI reader; and keys, from a terminal or a script. */
 #include "tests/fuzz/fuzz.h"
 
+#include "base/array.h"
+#include "tui/keys.h"
 #include "tui/settings.h"
+
+static void read_as_keys(const char *bytes, size_t size) {
+    struct input input;
+    for (size_t used = 0, step = 1; used < size && step > 0; used += step)
+        step = keys_decode(bytes + used, size - used, size % 2, &input);
+    struct error error = {0};
+    struct input_list inputs = {0};
+    char *script = xstrndup(bytes, size);
+    fuzz_expect_message(keys_parse_script(script, &inputs, &error), &error);
+    array_free(&inputs);
+    free(script);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const int colour_counts[] = {0, 8, 16, 256, 1 << 24};
@@ -17,5 +31,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                             settings_parse((const char *)data, size, "fuzz.ini", &settings, &error),
                         &error);
     settings_free(&settings);
+    read_as_keys((const char *)data, size);
     return 0;
 }
