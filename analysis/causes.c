@@ -1,9 +1,6 @@
 #include "analysis/causes.h"
 
 #include "analysis/sums.h"
-#include "base/map.h"
-
-#include <string.h>
 
 enum {
     KEPT_CAUSES = 48
@@ -39,7 +36,7 @@ struct causes {
     uint32_t *main_threads;       /* by process */
     uint32_t focus, focus_main;
     struct open kernel, copy, call; /* of any thread or stream: the one that ends last */
-    struct map account_ids;
+    ARRAY(uint32_t) account_ids;    /* indexes plus 1: see find_account */
     ARRAY(struct account) accounts;
 };
 
@@ -73,7 +70,7 @@ void causes_free(struct causes *causes) {
     }
     free(causes->threads);
     free(causes->main_threads);
-    map_free(&causes->account_ids);
+    array_free(&causes->account_ids);
     array_free(&causes->accounts);
     free(causes);
 }
@@ -85,25 +82,29 @@ void causes_focus(struct causes *causes, uint32_t thread) {
     causes->focus_main = causes->main_threads[trace_thread(causes->pass->trace, thread)->process];
 }
 
+/* A cause is a row, or else one of the kinds that have none. */
 static struct account *find_account(struct causes *causes, enum part part, enum cause_kind kind,
                                     const struct type_facts *facts) {
     uint32_t row = facts && facts->series ? facts->row + 1 : 0;
-    int64_t *index = map_put(&causes->account_ids, (int64_t)row << 16 | kind << 8 | part);
+    size_t place = (size_t)(row ? CAUSE_KIND_COUNT + row : kind) * PART_COUNT + part;
+    array_extend(&causes->account_ids, place + 1);
+    uint32_t *index = &causes->account_ids.items[place];
     if (!*index) {
         array_push(&causes->accounts, (struct account){.part = part, .kind = kind, .row = row});
-        *index = (int64_t)causes->accounts.count;
+        *index = (uint32_t)causes->accounts.count;
     }
     return &causes->accounts.items[*index - 1];
 }
 
-static void charge(struct account *account, int64_t ns, struct evidence evidence) {
-    sum_add(&account->ns, ns);
-    if (account->latest.end_ns == evidence.start_ns && account->latest.event == evidence.event)
-        evidence.start_ns = account->latest.start_ns;
-    account->latest = evidence;
-    if (evidence.end_ns - evidence.start_ns > account->longest.end_ns - account->longest.start_ns ||
-        !account->longest.end_ns)
-        account->longest = evidence;
+/* Stretches of one event that touch count as one. */
+static void charge(struct account *account, int64_t start_ns, int64_t end_ns, int64_t event) {
+    sum_add(&account->ns, end_ns - start_ns);
+    struct evidence *latest = &account->latest;
+    if (latest->end_ns == start_ns && latest->event == event)
+        start_ns = latest->start_ns;
+    *latest = (struct evidence){start_ns, end_ns, event};
+    if (end_ns - start_ns > account->longest.end_ns - account->longest.start_ns)
+        account->longest = *latest;
 }
 
 static void open_if_later(struct open *open, const struct step *step) {
@@ -131,8 +132,10 @@ static void note_sample(struct causes *causes, const struct step *step, enum par
     bool is_busy = part == PART_KERNELS || part == PART_COPIES;
     bool has_gpu = causes->pass->profile->first_gpu_ns != UNKNOWN;
     if (part != PART_COUNT && !is_busy && (step->lane->thread == causes->focus || !has_gpu))
-        charge(find_account(causes, part, CAUSE_FUNCTION, step->facts), step->event.value,
-               evidence_of(&step->event));
+        charge(find_account(causes, part, CAUSE_FUNCTION, step->facts),
+               step->event.start_ns -
+                   clamp_i64(step->event.value, 0, step->event.start_ns + TRACE_MAX_TIME),
+               step->event.start_ns, step->event.id);
 }
 
 void causes_step(struct causes *causes, const struct step *step, enum part part_now) {
@@ -163,6 +166,13 @@ static bool is_open(const struct open *open, int64_t now_ns) {
     return open->facts && open->end_ns > now_ns;
 }
 
+/* The first of two that is open, or NULL. */
+static const struct open *either(const struct open *a, const struct open *b, int64_t now_ns) {
+    if (is_open(a, now_ns))
+        return a;
+    return is_open(b, now_ns) ? b : NULL;
+}
+
 static const struct open *innermost(struct open_stack *stack, int64_t now_ns) {
     while (stack->count && array_last(stack)->end_ns <= now_ns)
         stack->count--;
@@ -174,24 +184,24 @@ static const struct open *innermost(struct open_stack *stack, int64_t now_ns) {
 static const struct open *find_holder(struct causes *causes, int64_t now_ns,
                                       enum cause_kind *kind) {
     struct thread_state *thread = &causes->threads[causes->focus];
-    const struct {
-        const struct open *open;
-        enum cause_kind kind;
-    } candidates[] = {
-        {&thread->overhead, CAUSE_OVERHEAD}, {&causes->threads[0].overhead, CAUSE_OVERHEAD},
-        {&thread->setup, CAUSE_SETUP},       {&causes->threads[0].setup, CAUSE_SETUP},
-        {&thread->call, CAUSE_CALL},         {&causes->call, CAUSE_CALL},
-    };
-    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
-        *kind = candidates[i].kind;
-        if (is_open(candidates[i].open, now_ns))
-            return candidates[i].open;
+    const struct thread_state *any = &causes->threads[0];
+    const struct open *holder = either(&thread->overhead, &any->overhead, now_ns);
+    *kind = CAUSE_OVERHEAD;
+    if (!holder) {
+        holder = either(&thread->setup, &any->setup, now_ns);
+        *kind = CAUSE_SETUP;
     }
-    const struct open *range = innermost(&thread->ranges, now_ns);
-    range = range ? range : innermost(&causes->threads[causes->focus_main].ranges, now_ns);
-    range = range ? range : innermost(&thread->operators, now_ns);
-    *kind = range ? CAUSE_RANGE : CAUSE_HOST;
-    return range;
+    if (!holder) {
+        holder = either(&thread->call, &causes->call, now_ns);
+        *kind = CAUSE_CALL;
+    }
+    if (holder)
+        return holder;
+    holder = innermost(&thread->ranges, now_ns);
+    holder = holder ? holder : innermost(&causes->threads[causes->focus_main].ranges, now_ns);
+    holder = holder ? holder : innermost(&thread->operators, now_ns);
+    *kind = holder ? CAUSE_RANGE : CAUSE_HOST;
+    return holder;
 }
 
 static void explain_host(struct causes *causes, const struct stretch *stretch) {
@@ -203,8 +213,8 @@ static void explain_host(struct causes *causes, const struct stretch *stretch) {
         int64_t end_ns = holder ? min_i64(holder->end_ns, stretch->end_ns) : stretch->end_ns;
         struct evidence evidence = {now_ns, end_ns, holder ? holder->id : 0};
         bool is_named = holder && (kind == CAUSE_CALL || kind == CAUSE_RANGE);
-        charge(find_account(causes, stretch->part, kind, is_named ? holder->facts : NULL),
-               end_ns - now_ns, evidence);
+        charge(find_account(causes, stretch->part, kind, is_named ? holder->facts : NULL), now_ns,
+               end_ns, evidence.event);
         if (is_active && holder && kind == CAUSE_CALL &&
             holder->facts->call_class == CALL_BLOCKING_COPY)
             sign_add(&signs->blocking_copies, 0, end_ns - now_ns, evidence);
@@ -212,11 +222,9 @@ static void explain_host(struct causes *causes, const struct stretch *stretch) {
             sign_add(&signs->overhead, 0, end_ns - now_ns, evidence);
 
         const struct open *os_call = &causes->threads[causes->focus].os_call;
-        if ((kind == CAUSE_RANGE || kind == CAUSE_HOST) && is_open(os_call, now_ns)) {
-            struct evidence part = {now_ns, min_i64(end_ns, os_call->end_ns), os_call->id};
-            charge(find_account(causes, stretch->part, CAUSE_OS_CALL, os_call->facts),
-                   part.end_ns - now_ns, part);
-        }
+        if ((kind == CAUSE_RANGE || kind == CAUSE_HOST) && is_open(os_call, now_ns))
+            charge(find_account(causes, stretch->part, CAUSE_OS_CALL, os_call->facts), now_ns,
+                   min_i64(end_ns, os_call->end_ns), os_call->id);
         now_ns = end_ns;
     }
 }
@@ -227,9 +235,8 @@ void causes_explain(struct causes *causes, const struct stretch *stretch) {
         return;
     }
     const struct open *work = stretch->part == PART_KERNELS ? &causes->kernel : &causes->copy;
-    charge(find_account(causes, stretch->part, CAUSE_GPU_WORK, work->facts),
-           stretch->end_ns - stretch->start_ns,
-           (struct evidence){stretch->start_ns, stretch->end_ns, work->id});
+    charge(find_account(causes, stretch->part, CAUSE_GPU_WORK, work->facts), stretch->start_ns,
+           stretch->end_ns, work->id);
 }
 
 static int compare_accounts(const void *left, const void *right) {

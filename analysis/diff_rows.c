@@ -55,7 +55,7 @@ static void match_exactly(struct match_list *matches, const struct diff_request 
                 continue;
             uint64_t key = row->keys.exact;
             if (map_find(&shared, (int64_t)key))
-                key += hash_bytes(row->variants.items[0].name, strlen(row->variants.items[0].name));
+                key += hash_bytes(row->name, strlen(row->name));
             struct match *match = match_of(matches, &by_key, key);
             while (match->last_run == run + 1)
                 match = match_of(matches, &by_key, ++key);

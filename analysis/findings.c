@@ -210,11 +210,11 @@ static void add_traffic(struct pass *pass, struct traffic *traffic, const struct
              is_worst ? evidence_of_variant(pass, row, variant) : (struct evidence){0});
 }
 
-static char *describe_traffic(const struct traffic *traffic, const char *one, const char *many) {
+static char *describe_pageable(const struct traffic *traffic) {
     const struct sign *sign = &traffic->sign;
     struct buffer text = {0};
-    buffer_printf(&text, "%s %s took %s", units_count(sign->count).text,
-                  sign->count == 1 ? one : many, units_duration(sign->ns).text);
+    buffer_printf(&text, "%s %s with pageable host memory took %s", units_count(sign->count).text,
+                  sign->count == 1 ? "copy" : "copies", units_duration(sign->ns).text);
     if (traffic->bytes)
         buffer_printf(&text, " for %s (%s)", units_bytes(traffic->bytes).text,
                       units_rate(traffic->bytes, sign->ns).text);
@@ -224,12 +224,13 @@ static char *describe_traffic(const struct traffic *traffic, const char *one, co
 
 static void check_copies(struct pass *pass) {
     struct traffic pageable = {0};
-    struct traffic unified = {0};
+    int64_t unified_bytes = 0;
+    struct sign migrations = pass->signs.migrations;
     array_for_each (row, &pass->profile->rows) {
         for (size_t i = 0; row->kind == EVENT_MEMCPY && i < row->variants.count; i++) {
             const struct variant *variant = &row->variants.items[i];
             if (is_unified(trace_type(pass->trace, variant->type)))
-                add_traffic(pass, &unified, row, variant);
+                sum_add(&unified_bytes, variant->bytes);
             else if (variant->source_memory == MEMORY_PAGEABLE ||
                      variant->dest_memory == MEMORY_PAGEABLE)
                 add_traffic(pass, &pageable, row, variant);
@@ -240,15 +241,17 @@ static void check_copies(struct pass *pass) {
                            "Allocate host buffers with cudaMallocHost: pinned memory copies "
                            "faster, and can overlap kernels.",
                            pageable.sign, 1},
-           describe_traffic(&pageable, "copy with pageable host memory",
-                            "copies with pageable host memory"));
+           describe_pageable(&pageable));
     report(
         pass,
         &(struct draft){"unified-memory", "Unified-memory migration",
                         "Move the data ahead of its use with cudaMemPrefetchAsync: kernels stall "
                         "on each fault.",
-                        unified.sign, 1},
-        describe_traffic(&unified, "migration of unified memory", "migrations of unified memory"));
+                        migrations, 1},
+        xasprintf("%s migration%s of unified memory moved %s. With the page faults before them, "
+                  "they took about %s.",
+                  units_count(migrations.count).text, migrations.count == 1 ? "" : "s",
+                  units_bytes(unified_bytes).text, units_duration(migrations.ns).text));
     const struct sign *tiny = &pass->signs.tiny_copies;
     report(pass,
            &(struct draft){"tiny-copies", "Many tiny copies",

@@ -41,11 +41,10 @@ static void add_idle_cause(struct buffer *text, const struct profile *profile) {
 }
 
 static void add_top_kernel(struct buffer *text, const struct profile *profile, const char *lead) {
-    const struct cause *top = cause_largest(&profile->causes[PART_KERNELS], true);
-    if (!top)
+    if (!profile->top_kernel)
         return;
-    buffer_printf(text, "%s%s takes ", lead, top->name);
-    add_percent(text, top->ns, profile->breakdown.parts[PART_KERNELS]);
+    buffer_printf(text, "%s%s takes ", lead, profile->top_kernel);
+    add_percent(text, profile->top_kernel_ns, profile->kernel_sum_ns);
     buffer_add_text(text, " of kernel time");
 }
 
@@ -128,13 +127,14 @@ static void add_asides(struct buffer *text, const struct profile *profile) {
     if (!profile->scope.has_range && profile->kernel_sum_ns - running_ns > running_ns / 100)
         buffer_printf(text, " Kernels overlap: their times sum to %s, but one is running for %s.",
                       units_duration(profile->kernel_sum_ns).text, units_duration(running_ns).text);
+    if (profile->copy_busy_ns)
+        buffer_printf(text, " Copying takes %s.", units_duration(profile->copy_busy_ns).text);
     if (profile->nccl_sum_ns)
         buffer_printf(text, " NCCL kernels take %s, and the others %s.",
                       units_duration(profile->nccl_sum_ns).text,
                       units_duration(profile->kernel_sum_ns - profile->nccl_sum_ns).text);
     if (percent_of(profile->overhead_ns, breakdown_wall(&profile->breakdown)) >= 1)
-        buffer_printf(text,
-                      " The profiler reports %s of its own, besides slowing each call a little.",
+        buffer_printf(text, " Profiling added at least %s.",
                       units_duration(profile->overhead_ns).text);
 }
 

@@ -67,6 +67,7 @@ struct signs {
     struct sign drains;          /* waits that left the GPU idle, and for how long at the least */
     struct sign launch_gaps;     /* idle time before short kernels that were launched late */
     struct sign tiny_copies;
+    struct sign migrations;      /* of unified memory, with the faults that lead up to them */
     struct sign first_uses;      /* time beyond the usual, and loading modules */
     const char *worst_first_use; /* in words, for the one that is the evidence; or NULL */
     struct sign overhead;        /* in the active span */

@@ -13,10 +13,16 @@ enum {
     SORTER_BYTES = 16 << 20,
 };
 
+/* A `struct launch_timing` in the making. */
+struct timing_state {
+    uint32_t thread, device, call_type, kernel_type;
+    uint32_t series; /* the first of its consecutive ones */
+};
+
 struct launches_state {
     struct interner timing_ids;
-    ARRAY(uint32_t) timing_series; /* the first of each timing's consecutive series */
-    struct map total_by_type;      /* and device: an index plus 1 */
+    ARRAY(struct timing_state) timings;
+    struct map total_by_type; /* and device: an index plus 1 */
     struct map projection_by_series;
     ARRAY(uint32_t) projection_series;
 };
@@ -34,7 +40,7 @@ void pass_launches_begin(struct pass *pass) {
 void pass_launches_free(struct pass *pass) {
     struct launches_state *state = pass->launches;
     interner_free(&state->timing_ids);
-    array_free(&state->timing_series);
+    array_free(&state->timings);
     map_free(&state->total_by_type);
     map_free(&state->projection_by_series);
     array_free(&state->projection_series);
@@ -64,10 +70,10 @@ static void add_to_total(struct pass *pass, const struct step *step) {
 }
 
 static uint32_t find_timing(struct pass *pass, const struct step *step) {
-    struct launch_timing wanted = {step->call_lane->thread, step->lane->device, step->call.type,
-                                   step->event.type};
+    struct timing_state wanted = {step->call_lane->thread, step->lane->device, step->call.type,
+                                  step->event.type};
     if (step->facts->timing) {
-        const struct launch_timing *last = &pass->profile->timings.items[step->facts->timing - 1];
+        const struct timing_state *last = &pass->launches->timings.items[step->facts->timing - 1];
         if (last->thread == wanted.thread && last->device == wanted.device &&
             last->call_type == wanted.call_type)
             return step->facts->timing;
@@ -76,8 +82,8 @@ static uint32_t find_timing(struct pass *pass, const struct step *step) {
     bool added = false;
     step->facts->timing = intern(&pass->launches->timing_ids, identity, sizeof identity, &added);
     if (added) {
-        array_push(&pass->profile->timings, wanted);
-        array_push(&pass->launches->timing_series, tally_series(pass->tally, 0));
+        wanted.series = tally_series(pass->tally, 0);
+        array_push(&pass->launches->timings, wanted);
         for (int i = 1; i < SERIES_PER_TIMING; i++)
             tally_series(pass->tally, 0);
     }
@@ -91,7 +97,7 @@ void pass_launches_step(struct pass *pass, const struct step *step) {
     const struct event *kernel = &step->event;
     const struct event *call = &step->call;
     uint32_t timing = find_timing(pass, step);
-    uint32_t series = pass->launches->timing_series.items[timing - 1];
+    uint32_t series = pass->launches->timings.items[timing - 1].series;
     tally_add(pass->tally, series + SERIES_TOTAL,
               max_i64(call->end_ns, kernel->end_ns) - call->start_ns);
     tally_add(pass->tally, series + SERIES_CALL, event_duration(call));
@@ -184,14 +190,14 @@ static int compare_totals(const void *left, const void *right) {
 void pass_launches_finish(struct pass *pass) {
     struct profile *profile = pass->profile;
     array_sort(&profile->launches, compare_totals);
-    for (size_t i = 0; i < profile->timings.count; i++) {
-        struct launch_timing *timing = &profile->timings.items[i];
-        uint32_t series = pass->launches->timing_series.items[i];
-        timing->total = tally_take(pass->tally, series + SERIES_TOTAL);
-        timing->call = tally_take(pass->tally, series + SERIES_CALL);
-        timing->queue = tally_take(pass->tally, series + SERIES_QUEUE);
-        timing->kernel = tally_take(pass->tally, series + SERIES_KERNEL);
-    }
+    array_for_each (timing, &pass->launches->timings)
+        array_push(&profile->timings,
+                   (struct launch_timing){timing->thread, timing->device, timing->call_type,
+                                          timing->kernel_type,
+                                          tally_take(pass->tally, timing->series + SERIES_TOTAL),
+                                          tally_take(pass->tally, timing->series + SERIES_CALL),
+                                          tally_take(pass->tally, timing->series + SERIES_QUEUE),
+                                          tally_take(pass->tally, timing->series + SERIES_KERNEL)});
     size_t kept = 0;
     for (size_t i = 0; i < profile->projections.count; i++) {
         struct projection *projection = &profile->projections.items[i];

@@ -112,15 +112,16 @@ static const struct variant_place *find_variant(struct pass *pass, uint32_t row,
     bool added = false;
     uint32_t index = intern(&state->variant_ids, identity, sizeof identity, &added) - 1;
     if (added) {
-        struct variant variant = {.type = id,
-                                  .name = profile_text(pass->profile, type->name),
-                                  .style = type->style,
-                                  .source_memory = type->source_memory,
-                                  .dest_memory = type->dest_memory,
-                                  .bytes = UNKNOWN};
+        struct row *of = &pass->profile->rows.items[row];
+        struct variant variant = {
+            .type = id,
+            .name = type->kind == EVENT_RANGE ? profile_text(pass->profile, type->name) : of->name,
+            .style = type->style,
+            .source_memory = type->source_memory,
+            .dest_memory = type->dest_memory,
+            .bytes = UNKNOWN};
         memcpy(variant.grid, grid, sizeof variant.grid);
         memcpy(variant.block, block, sizeof variant.block);
-        struct row *of = &pass->profile->rows.items[row];
         if (!of->variants.items) { /* most rows have just one */
             of->variants.items = xmalloc(sizeof variant);
             of->variants.capacity = 1;
@@ -297,4 +298,11 @@ void pass_rows_sort(struct pass *pass) {
     }
     profile->rows.count = kept;
     array_sort(&profile->rows, compare_rows);
+    for (size_t i = 0; i < kept && !profile->top_kernel; i++) {
+        const struct row *row = &profile->rows.items[i];
+        if (row->kind == EVENT_KERNEL || row->kind == EVENT_GRAPH) {
+            profile->top_kernel = profile_text(profile, names_of_row(pass->names, 0, row));
+            profile->top_kernel_ns = row->time.total;
+        }
+    }
 }

@@ -7,11 +7,13 @@ enum {
     SHORT_KERNEL_NS = 20000, /* a kernel that takes about as long as launching it does */
     SHORT_GAP_NS = 100000,   /* a longer gap is the host's own work, not the cost of launching */
     TINY_COPY_BYTES = 64000,
+    FAULT_NS = 500000, /* the longest that serving a page fault is taken to last */
 };
 
 struct device_state {
     struct sweep sweep;
     int64_t kernel_reach_ns, copy_reach_ns;
+    int64_t unstalled_ns; /* when the last kernel began, or the last migration ended */
 };
 
 struct device_list {
@@ -65,8 +67,9 @@ void pass_time_begin(struct pass *pass) {
     state->devices = xcalloc((size_t)count + 1, sizeof *state->devices);
     int used = 0;
     for (uint32_t id = 0; id <= count; id++) {
-        state->devices[id] = (struct device_state){scoped_sweep(pass, pass->device_extents[id]),
-                                                   REACHES_NOTHING, REACHES_NOTHING};
+        state->devices[id] =
+            (struct device_state){scoped_sweep(pass, pass->device_extents[id]), REACHES_NOTHING,
+                                  REACHES_NOTHING, REACHES_NOTHING};
         used += id && pass->device_extents[id].first_ns != UNKNOWN;
     }
     if (used > 1)
@@ -125,6 +128,22 @@ static void note_overlap(struct pass *pass, const struct step *step, bool is_cop
         sum_add(&profile->rows.items[step->facts->row].overlapped_ns, from_ns - start_ns);
 }
 
+/* A kernel that runs while its memory migrates has been stalled since it faulted. */
+static void note_migration(struct pass *pass, const struct step *step) {
+    struct device_state *device = &pass->time->devices[step->lane->device];
+    const struct event *work = &step->event;
+    if (step->facts->kind == EVENT_KERNEL)
+        reach_extend(&device->unstalled_ns, work->start_ns, work->start_ns);
+    if (step->facts->kind != EVENT_MEMCPY ||
+        step->facts->type->copy_kind < COPY_UNIFIED_HOST_TO_DEVICE)
+        return;
+    int64_t fault_ns =
+        device->kernel_reach_ns > work->start_ns ? work->start_ns - FAULT_NS : work->start_ns;
+    sign_add(&pass->signs.migrations, 1,
+             work->end_ns - reach_extend(&device->unstalled_ns, fault_ns, work->end_ns),
+             evidence_of(work));
+}
+
 static bool holds(const struct event *wait, int64_t time_ns) {
     return wait->id && wait->start_ns < time_ns && time_ns <= wait->end_ns;
 }
@@ -167,6 +186,7 @@ static void step_work(struct pass *pass, const struct step *step) {
     enum layer layer = is_copy ? LAYER_COPY : LAYER_KERNEL;
     if (step->in_scope) {
         note_overlap(pass, step, is_copy);
+        note_migration(pass, step);
         note_gap(pass, step, state->work_reach_ns);
     } else {
         layer = LAYER_OTHER_WORK;

@@ -13,7 +13,7 @@
  * spelling of a call, or one member of a family of ranges. */
 struct variant {
     uint32_t type;    /* one of its types */
-    const char *name; /* as the source spells it */
+    const char *name; /* a range's own; otherwise the row's */
     enum event_style style;
     int64_t grid[3], block[3];
     int64_t source_memory, dest_memory;
@@ -128,6 +128,8 @@ struct profile {
     ARRAY(struct device_time) devices; /* those with work, where there are several */
     int64_t first_gpu_ns, last_gpu_ns; /* of the whole run; UNKNOWN without GPU work */
     int64_t kernel_count, kernel_sum_ns;
+    const char *top_kernel; /* the short name of the one with most of that sum, or NULL */
+    int64_t top_kernel_ns;
     int64_t nccl_sum_ns;                   /* of that sum */
     int64_t copy_busy_ns, copy_overlap_ns; /* a copy runs; and a kernel too, on the same GPU */
     int64_t overhead_ns;                   /* the profiler's, on the program's threads */

@@ -6,7 +6,7 @@
 
 /* Raise it when the layout, or anything that the pass computes or words, changes. */
 enum {
-    STORE_VERSION = 1
+    STORE_VERSION = 3
 };
 
 /* One description of the layout serves both ways: it packs where `out` is set, else unpacks. */
@@ -107,7 +107,7 @@ static void code_bins(struct codec *codec, struct distribution *of) {
     }
 }
 
-/* Without its bins. */
+/* What reports print. */
 static void code_distribution(struct codec *codec, struct distribution *of) {
     code_amount(codec, &of->count);
     if (of->count == 0)
@@ -115,9 +115,14 @@ static void code_distribution(struct codec *codec, struct distribution *of) {
     code_amount(codec, &of->total);
     code_amount(codec, &of->min);
     code_amount(codec, &of->max);
-    code_amount(codec, &of->first);
     code_real(codec, &of->median);
     code_real(codec, &of->deviation);
+}
+
+/* And what verdicts need. */
+static void code_durations(struct codec *codec, struct distribution *of) {
+    code_distribution(codec, of);
+    code_amount(codec, &of->first);
     code_real(codec, &of->steady.mean);
     code_real(codec, &of->steady.variance);
     code_amount(codec, &of->steady.kept);
@@ -189,12 +194,13 @@ static void code_overview(struct codec *codec, struct profile *profile) {
     CODE_LIST(codec, &profile->devices, code_device)
     code_maybe(codec, &profile->first_gpu_ns);
     code_maybe(codec, &profile->last_gpu_ns);
-    int64_t *const figures[] = {&profile->kernel_count,    &profile->kernel_sum_ns,
-                                &profile->nccl_sum_ns,     &profile->copy_busy_ns,
-                                &profile->copy_overlap_ns, &profile->overhead_ns,
-                                &profile->gpu_step_ns,     &profile->host_step_ns};
+    int64_t *const figures[] = {
+        &profile->kernel_count, &profile->kernel_sum_ns, &profile->top_kernel_ns,
+        &profile->nccl_sum_ns,  &profile->copy_busy_ns,  &profile->copy_overlap_ns,
+        &profile->overhead_ns,  &profile->gpu_step_ns,   &profile->host_step_ns};
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         code_amount(codec, figures[i]);
+    code_optional_text(codec, &profile->top_kernel);
     CODE_LIST(codec, &profile->threads, code_thread)
     CODE_LIST(codec, &profile->ranks, code_rank)
     CODE_LIST(codec, &profile->findings, code_finding)
@@ -222,7 +228,7 @@ static void code_variant(struct codec *codec, const struct row *row, struct vari
         variant->time.bins = NULL;
         variant->time.bin_count = 0;
     } else {
-        code_distribution(codec, &variant->time);
+        code_durations(codec, &variant->time);
     }
     if (variant->time.count == 0)
         codec->in.broken = true;
@@ -238,7 +244,7 @@ static void code_row(struct codec *codec, struct row *row) {
                               &row->previous_key, &row->next_key,     &row->range_key};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         code_key(codec, keys[i]);
-    code_distribution(codec, &row->time);
+    code_durations(codec, &row->time);
     code_bins(codec, &row->time);
     code_distribution(codec, &row->bytes);
     code_amount(codec, &row->overlapped_ns);

@@ -8,8 +8,9 @@
 
 enum {
     FIRST_SLOTS = 1 << 10,
-    DEFAULT_MAX_SLOTS = 1 << 21,
-    SORTER_BYTES = 64 << 20,
+    DEFAULT_MAX_SLOTS = 1 << 20,
+    SORTER_BYTES = 24 << 20,
+    LAG = 16, /* values wait this many turns, while their slots are fetched into the cache */
     MOST_BINS = 64,
     FEWEST_BINS = 2,
     BINS_IN_ALL = 1 << 18, /* with very many groups, each gets fewer */
@@ -41,6 +42,8 @@ struct tally {
     size_t groups;
     struct slot *slots;
     size_t slot_count, slots_used, max_slots;
+    struct slot waiting[LAG];
+    size_t turn;
     struct sorter *sorter;
 };
 
@@ -89,11 +92,15 @@ uint32_t tally_group(struct tally *tally) {
     return id;
 }
 
-static struct slot *find_slot(const struct tally *tally, uint32_t series, int64_t value) {
+static size_t home_of(const struct tally *tally, uint32_t series, int64_t value) {
     uint64_t hash = ((uint64_t)value ^ (uint64_t)series << 40) * UINT64_C(0x9e3779b97f4a7c15);
     hash = (hash ^ hash >> 32) * UINT64_C(0xd6e8feb86659fd93);
-    for (size_t i = hash >> 32;; i++) {
-        struct slot *slot = &tally->slots[i & (tally->slot_count - 1)];
+    return (hash >> 32) & (tally->slot_count - 1);
+}
+
+static struct slot *find_slot(const struct tally *tally, uint32_t series, int64_t value) {
+    for (size_t i = home_of(tally, series, value);; i = (i + 1) & (tally->slot_count - 1)) {
+        struct slot *slot = &tally->slots[i];
         if (!slot->series || (slot->series == series && slot->value == value))
             return slot;
     }
@@ -132,13 +139,9 @@ static void note_value(struct distribution *result, int64_t value) {
     sum_add(&result->total, value);
 }
 
-void tally_add(struct tally *tally, uint32_t series, int64_t value) {
-    value = clamp_i64(value, 0, SUM_LIMIT);
-    struct series *own = &tally->series.items[series];
-    note_value(&own->result, value);
-    if (own->group)
-        note_value(&tally->series.items[own->group].result, value);
-
+static void count_value(struct tally *tally, uint32_t series, int64_t value) {
+    if (!series)
+        return;
     struct slot *slot = find_slot(tally, series, value);
     if (slot->series) {
         if (++slot->count == UINT32_MAX)
@@ -152,6 +155,19 @@ void tally_add(struct tally *tally, uint32_t series, int64_t value) {
         grow(tally);
     else
         spill(tally);
+}
+
+void tally_add(struct tally *tally, uint32_t series, int64_t value) {
+    value = clamp_i64(value, 0, SUM_LIMIT);
+    __builtin_prefetch(&tally->slots[home_of(tally, series, value)]);
+    struct series *own = &tally->series.items[series];
+    note_value(&own->result, value);
+    if (own->group)
+        note_value(&tally->series.items[own->group].result, value);
+    struct slot *waiting = &tally->waiting[tally->turn++ % LAG];
+    count_value(tally, waiting->series, waiting->value);
+    waiting->series = series;
+    waiting->value = value;
 }
 
 const struct distribution *tally_so_far(const struct tally *tally, uint32_t series) {
@@ -256,6 +272,8 @@ static const struct record *reduce_key(struct tally *tally, struct sorted *curso
 }
 
 bool tally_finish(struct tally *tally, const struct progress *progress, struct error *error) {
+    for (size_t i = 0; i < LAG; i++)
+        count_value(tally, tally->waiting[i].series, tally->waiting[i].value);
     spill(tally);
     free(tally->slots);
     tally->slots = NULL;

@@ -145,8 +145,8 @@ static void print_text(struct page *page, const struct stats_input *input, const
         print_rows(page, run, KIND_BIT(EVENT_API), top, "cuda_api_sum");
         print_rows(page, run, KIND_BIT(EVENT_RANGE), top, NULL);
     }
-    print_threads(page, run, top);
-    print_rows(page, run, KIND_BIT(EVENT_SAMPLE), top, "cpu_function_sum");
+    print_threads(page, run, top - top / 2);
+    print_rows(page, run, KIND_BIT(EVENT_SAMPLE), top - top / 2, "cpu_function_sum");
 }
 
 /* `breakdown` is NULL for a file that has no timeline. */

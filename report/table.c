@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    ROOMY_NAME = 30, /* optional columns go before a name is cut shorter than this */
+    ROOMY_NAME_PERCENT = 40, /* of the width: optional columns go before a name is cut below it */
     NEARBY_ROWS = 32,
     NARROWEST_TEXT = 8, /* text is cut no shorter, even if the table is then too wide */
 };
@@ -269,7 +269,8 @@ void table_layout(const struct table *table, size_t rows, int width, enum charse
     width = (int)max_i64(width, NARROWEST_TEXT);
     for (size_t i = 0; i < table->columns.count; i++)
         widths[i] = natural_width(table, rows, i, charset);
-    while (total_width(table, widths, ROOMY_NAME) > width && drop_columns(table, widths))
+    while (total_width(table, widths, width * ROOMY_NAME_PERCENT / 100) > width &&
+           drop_columns(table, widths))
         continue;
     narrow(table, COLUMN_NAME, width, widths);
     narrow(table, COLUMN_TEXT, width, widths);
