@@ -17,9 +17,10 @@
 
 #define MILLISECOND INT64_C(1000000)
 #define FLUSH_PERIOD (250 * MILLISECOND)
-#define QUEUE_PATIENCE (1000 * MILLISECOND) /* for room in the queue, before records are dropped   \
-                                             */
-#define END_PATIENCE (5000 * MILLISECOND)   /* for any progress, as the program ends */
+#define QUEUE_PATIENCE                                                                             \
+    (1000 * MILLISECOND)                  /* for room in the queue, before records are dropped     \
+                                           */
+#define END_PATIENCE (5000 * MILLISECOND) /* for any progress, as the program ends */
 #define END_LIMIT (30000 * MILLISECOND)
 
 enum phase {

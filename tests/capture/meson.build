@@ -1,2 +1,33 @@
-unit_tests += [
+# The programs to record stand for users' own, and so have no sanitizer.
+plain = {
+  'include_directories': root,
+  'c_args': cuda_args + '-fno-sanitize=all',
+  'link_args': '-fno-sanitize=all',
+  'dependencies': [threads, dl],
+}
+subjects = [
+  executable('subject', 'subject.c', kwargs: plain),
+  executable('acc-subject', 'acc_subject.c', kwargs: plain),
 ]
+capture_tests = ['endings', 'ranges', 'spool', 'targets', 'threads']
+capture_env = test_env
+capture_env.prepend('PATH', meson.current_build_dir())
+
+if have_cupti and have_nvtx
+  cupti_double = shared_library('cupti', 'cupti_double.c', soversion: '12', kwargs: plain)
+  driver_double = shared_library('cuda', 'driver_double.c', soversion: '1', kwargs: plain)
+  subjects += [
+    cupti_double,
+    executable('gpu-subject', 'gpu_subject.c', link_with: driver_double, kwargs: plain),
+  ]
+  capture_env.set('CUPTI_DOUBLE', cupti_double.full_path())
+  capture_tests += 'cupti_double'
+endif
+
+harness = static_library('capture-harness', 'harness.c', dependencies: test_support)
+foreach name : capture_tests
+  program = executable('test_' + name, 'test_' + name + '.c', link_with: harness,
+    dependencies: test_support)
+  test('capture/' + name, program, env: capture_env, depends: [cuview, injection, subjects],
+    suite: 'capture', timeout: 600)
+endforeach

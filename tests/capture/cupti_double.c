@@ -1,0 +1,194 @@
+#include "tests/capture/cupti_double.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    RECORD_SIZE = 256,
+    NAMES = 16
+};
+
+/* The numbers differ from CUPTI's: the injected library must go by name. */
+static const char *const names[2][NAMES] = {
+    {NULL, "cuLaunchKernel", "cuCtxGetCurrent", "cuDevicePrimaryCtxRetain", "cuEventRecord",
+     "cuStreamWaitEvent", "cuProfilerStart", "cuProfilerStop"},
+    {NULL, "cudaLaunchKernel", "cudaGetDevice", "cudaMalloc", "cudaMemcpy", "cudaEventRecord",
+     "cudaDeviceSynchronize"},
+};
+
+static struct {
+    pthread_mutex_t lock;
+    CUpti_CallbackFunc callback;
+    bool wanted[8][32], kinds[128];
+    uint64_t call_data[2];
+    CUpti_BuffersCallbackRequestFunc request;
+    CUpti_BuffersCallbackCompleteFunc complete;
+    uint8_t *buffer;
+    size_t size, used, dropped;
+} state = {PTHREAD_MUTEX_INITIALIZER};
+
+static long setting(const char *variable, long fallback) {
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : fallback;
+}
+
+static void hand_over(void) {
+    if (state.buffer)
+        state.complete(NULL, 0, state.buffer, state.size, state.used);
+    state.buffer = NULL;
+    state.size = state.used = 0;
+}
+
+static void call(const char *name, CUpti_ApiCallbackSite site, uint32_t correlation,
+                 const void *arguments) {
+    int is_runtime = strncmp(name, "cuda", 4) == 0;
+    CUpti_CallbackDomain domain =
+        is_runtime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
+    int result = strcmp(name, "cudaMalloc") == 0 ? 2 : 0;
+    CUpti_CallbackData data = {.callbackSite = site,
+                               .functionName = name,
+                               .functionParams = arguments,
+                               .functionReturnValue = &result,
+                               .context = (CUcontext)&state,
+                               .correlationData = &state.call_data[is_runtime],
+                               .correlationId = correlation};
+    for (uint32_t id = 1; names[is_runtime][id]; id++)
+        if (strcmp(names[is_runtime][id], name) == 0 && state.wanted[domain][id])
+            state.callback(NULL, domain, id, &data);
+}
+
+static void resource(CUpti_CallbackId id, CUstream stream) {
+    CUpti_ResourceData data = {(CUcontext)&state, {stream}, NULL};
+    if (state.wanted[CUPTI_CB_DOMAIN_RESOURCE][id])
+        state.callback(NULL, CUPTI_CB_DOMAIN_RESOURCE, id, &data);
+}
+
+static void activity(const void *record, size_t size) {
+    if (!state.kinds[((const CUpti_Activity *)record)->kind])
+        return;
+    pthread_mutex_lock(&state.lock);
+    if (!state.buffer || state.used + RECORD_SIZE > state.size) {
+        hand_over();
+        size_t most_records = 0;
+        state.request(&state.buffer, &state.size, &most_records);
+    }
+    /* What follows a record is not its own: older versions end sooner. */
+    memset(state.buffer + state.used, 0x55, RECORD_SIZE);
+    memcpy(state.buffer + state.used, record, size);
+    state.used += RECORD_SIZE;
+    pthread_mutex_unlock(&state.lock);
+}
+
+static void drop(size_t records) {
+    __atomic_fetch_add(&state.dropped, records, __ATOMIC_RELAXED);
+}
+
+const struct cupti_double cupti_double = {call, resource, activity, drop};
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,misc-unused-parameters) */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+CUptiResult cuptiGetVersion(uint32_t *version) {
+    *version = (uint32_t)setting("CUPTI_DOUBLE_VERSION", 130001);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char **text) {
+    *text = "CUPTI_ERROR_OF_THE_DOUBLE";
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetTimestamp(uint64_t *timestamp) {
+    struct timespec now;
+    clock_gettime(getenv("CUPTI_DOUBLE_WSL") ? CLOCK_MONOTONIC_RAW : CLOCK_REALTIME, &now);
+    *timestamp = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+                           void *data) {
+    state.callback = callback;
+    return (CUptiResult)setting("CUPTI_DOUBLE_REFUSAL", CUPTI_SUCCESS);
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+    state.wanted[domain][id] = enable;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name) {
+    *name = id < NAMES ? names[domain == CUPTI_CB_DOMAIN_RUNTIME_API][id] : NULL;
+    return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type) {
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetContextId(CUcontext context, uint32_t *id) {
+    *id = DOUBLE_CONTEXT;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *id) {
+    *id = DOUBLE_DEVICE;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t per_thread,
+                               uint32_t *id) {
+    *id = stream ? (uint32_t)((uintptr_t)stream / 16) : DOUBLE_DEFAULT_STREAM;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t *size,
+                                      void *value) {
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete) {
+    state.request = request;
+    state.complete = complete;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+    state.kinds[kind] = true;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flags) {
+    pthread_mutex_lock(&state.lock);
+    while (getenv("CUPTI_DOUBLE_HANGS"))
+        nanosleep(&(struct timespec){1, 0}, NULL);
+    hand_over();
+    pthread_mutex_unlock(&state.lock);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, CUpti_Activity **record) {
+    uint8_t *next = *record ? (uint8_t *)*record + RECORD_SIZE : buffer;
+    *record = (CUpti_Activity *)next;
+    return next < buffer + used ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *count) {
+    *count = __atomic_exchange_n(&state.dropped, 0, __ATOMIC_RELAXED);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult
+cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterConfig *counters,
+                                           uint32_t count) {
+    return CUPTI_SUCCESS;
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name,misc-unused-parameters) */

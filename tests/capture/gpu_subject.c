@@ -1,0 +1,171 @@
+/* Plays a CUDA program against the test doubles for libcuda and libcupti: `gpu-subject SCENARIO`.
+ * With PRELOADED_CUPTI set, it first loads that copy of its own, as PyTorch does. */
+#include "tests/capture/cupti_double.h"
+
+#include <nvtx3/nvToolsExtCuda.h>
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define STREAM ((CUstream)(13 * 16))
+#define ADD(type, ...) cupti->activity(&(type){__VA_ARGS__}, sizeof(type))
+#define PLACE(duration)                                                                            \
+    .start = start, .end = start + (duration), .deviceId = DOUBLE_DEVICE,                          \
+    .contextId = DOUBLE_CONTEXT, .correlationId = correlation
+
+static const struct cupti_double *cupti;
+static CUptiResult (*get_timestamp)(uint64_t *);
+static uint32_t correlation;
+
+static uint64_t now(void) {
+    uint64_t time = 0;
+    get_timestamp(&time);
+    return time;
+}
+
+/* Either may be NULL. */
+static void call(const char *runtime, const char *driver, const void *arguments) {
+    correlation++;
+    if (runtime)
+        cupti->call(runtime, CUPTI_API_ENTER, correlation, NULL);
+    if (driver) {
+        cupti->call(driver, CUPTI_API_ENTER, correlation, arguments);
+        cupti->call(driver, CUPTI_API_EXIT, correlation, arguments);
+    }
+    if (runtime)
+        cupti->call(runtime, CUPTI_API_EXIT, correlation, NULL);
+}
+
+static void add_kernel(const char *name, uint64_t start, uint64_t duration) {
+    struct {
+        CUpti_ActivityKernel6 head;
+        uint32_t channel[2], cluster[3]; /* as CUDA 11.8 appends them */
+    } kernel = {{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                 PLACE(duration),
+                 .streamId = 13,
+                 .name = name,
+                 .gridX = 2,
+                 .gridY = 3,
+                 .gridZ = 4,
+                 .blockX = 32,
+                 .blockY = 6,
+                 .blockZ = 1,
+                 .registersPerThread = 40,
+                 .staticSharedMemory = 100,
+                 .dynamicSharedMemory = 200,
+                 .localMemoryPerThread = 8},
+                .cluster = {2, 1, 1}};
+    cupti->activity(&kernel, getenv("CUPTI_DOUBLE_VERSION") ? sizeof kernel.head : sizeof kernel);
+}
+
+static void launch(const char *name, uint64_t delay) {
+    call("cudaLaunchKernel", "cuLaunchKernel", NULL);
+    add_kernel(name, now() + delay, 704);
+}
+
+static void copies(void) {
+    call("cudaMemcpy", NULL, NULL);
+    uint64_t start = now();
+    ADD(CUpti_ActivityMemcpy4, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
+        CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE, PLACE(10),
+        .streamId = DOUBLE_DEFAULT_STREAM, .bytes = UINT64_C(5000000000));
+    ADD(CUpti_ActivityMemcpyPtoP3, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_MEMCPY_KIND_PTOP,
+        CUPTI_ACTIVITY_MEMORY_KIND_DEVICE, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE, PLACE(20),
+        .streamId = 13, .bytes = 64, .srcDeviceId = 5);
+    ADD(CUpti_ActivityMemset3, CUPTI_ACTIVITY_KIND_MEMSET, PLACE(30), .streamId = 13, .bytes = 4,
+        .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_MANAGED);
+    ADD(CUpti_ActivityUnifiedMemoryCounter2, CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER,
+        CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD, 4096, start, start + 40,
+        .dstId = DOUBLE_DEVICE);
+    /* The release comes first: records are in no order. */
+    ADD(CUpti_ActivityMemory2, CUPTI_ACTIVITY_KIND_MEMORY2,
+        CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+        .bytes = 300, .timestamp = start + 50, .deviceId = DOUBLE_DEVICE);
+    ADD(CUpti_ActivityMemory2, CUPTI_ACTIVITY_KIND_MEMORY2,
+        CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+        .bytes = 1000, .timestamp = start, .deviceId = DOUBLE_DEVICE);
+    ADD(CUpti_ActivityOverhead, CUPTI_ACTIVITY_KIND_OVERHEAD,
+        CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER, CUPTI_ACTIVITY_OBJECT_PROCESS, .start = start,
+        .end = start + 60);
+}
+
+static void everything(void) {
+    call("cudaMalloc", "cuDevicePrimaryCtxRetain", NULL);
+    call("cudaGetDevice", "cuCtxGetCurrent", NULL);
+    nvtxNameCuStreamA(STREAM, "compute");
+    nvtxRangePushA("step");
+    launch("_Z5scalePfi", 0);
+    nvtxRangePop();
+    call(NULL, "cuLaunchKernel", NULL);
+    add_kernel("plain", now(), 32);
+    copies();
+    static char event;
+    call("cudaEventRecord", "cuEventRecord", (void *[]){&event, STREAM});
+    call(NULL, "cuStreamWaitEvent", (void *[]){NULL, &event});
+}
+
+static void windows(void) {
+    launch("before", 0);
+    call(NULL, "cuProfilerStart", NULL);
+    launch("late", 30000000);
+    call(NULL, "cuProfilerStop", NULL);
+    usleep(1000);
+    launch("after", 0);
+}
+
+static void losses(void) {
+    launch("kept", 0);
+    add_kernel("unfinished", 0, 0);
+    cupti->drop(41);
+}
+
+static void hang(void) {
+    launch("kept", 0);
+    cupti->call("cudaDeviceSynchronize", CUPTI_API_ENTER, ++correlation, NULL);
+    sleep(100);
+}
+
+static void storm_and_fork(void) {
+    for (int i = 0; i < 20000; i++) {
+        launch("tick", 0);
+        if (i == 10001 && fork() == 0)
+            exit(0); /* with the parent's records and exit handlers */
+    }
+    wait(NULL);
+}
+
+static void taken_over(void) {
+    launch("kept", 0);
+    for (int i = 0; i < 100; i++)
+        call("cudaLaunchKernel", NULL, NULL);
+}
+
+int main(int count, char **arguments) {
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } scenarios[] = {{"everything", everything}, {"windows", windows},
+                     {"losses", losses},         {"hang", hang},
+                     {"storm", storm_and_fork},  {"taken-over", taken_over}};
+    if (getenv("PRELOADED_CUPTI"))
+        dlopen(getenv("PRELOADED_CUPTI"), RTLD_NOW);
+    cuInit(0);
+    void *library = dlopen("libcupti.so.12", RTLD_NOW | RTLD_NOLOAD);
+    cupti = library ? dlsym(library, "cupti_double") : NULL;
+    if (!cupti)
+        return puts("ran without CUPTI") < 0;
+    *(void **)&get_timestamp = dlsym(library, "cuptiGetTimestamp");
+    cupti->resource(CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, NULL);
+    cupti->resource(CUPTI_CBID_RESOURCE_CONTEXT_CREATED, NULL);
+    cupti->resource(CUPTI_CBID_RESOURCE_STREAM_CREATED, STREAM);
+    ADD(CUpti_ActivityContext, CUPTI_ACTIVITY_KIND_CONTEXT, DOUBLE_CONTEXT, DOUBLE_DEVICE,
+        .nullStreamId = DOUBLE_DEFAULT_STREAM);
+    for (size_t i = 0; count > 1 && i < sizeof scenarios / sizeof *scenarios; i++)
+        if (strcmp(scenarios[i].name, arguments[1]) == 0)
+            scenarios[i].run();
+    return 0;
+}
