@@ -51,6 +51,7 @@ static struct {
     atomic_uint progress;
 
     pthread_mutex_t output_lock; /* over the rest */
+    bool has_tried_file;
     struct spool_output *output;
     struct filter filter;
 } session;
@@ -118,6 +119,22 @@ void disguise_end(const struct disguise *saved) {
     pthread_sigmask(SIG_SETMASK, &saved->signals, NULL);
 }
 
+/* The first to come makes the file, so that the program never waits for that. One pid may make
+ * several: through exec, or on several hosts. */
+static void lock_output(void) {
+    pthread_mutex_lock(&session.output_lock);
+    if (session.has_tried_file)
+        return;
+    session.has_tried_file = true;
+    spool_windows_update(&session.filter.windows, settings.windows_path);
+    char *path = NULL;
+    if (asprintf(&path, "%s/" SPOOL_PROCESS_PREFIX "%llx-%d", settings.spool,
+                 (unsigned long long)spool_now(), (int)session.pid) >= 0) {
+        session.output = spool_output_create(path);
+        free(path);
+    }
+}
+
 static void write_locked(const struct spool_record *record) {
     if (session.output && filter_passes(&session.filter, record))
         spool_output_put(session.output, record);
@@ -137,36 +154,23 @@ static void drain_locked(void) {
 void session_begin_batch(void) {
     if (atomic_load(&session.phase) != PHASE_RUNNING)
         return;
-    pthread_mutex_lock(&session.output_lock);
+    lock_output();
     if (session.filter.windows.wanted) /* the filter must see calls before their work */
         drain_locked();
     pthread_mutex_unlock(&session.output_lock);
 }
 
 void session_write(const struct spool_record *record) {
-    pthread_mutex_lock(&session.output_lock);
+    lock_output();
     write_locked(record);
     pthread_mutex_unlock(&session.output_lock);
 }
 
 static void write_out(bool flush) {
-    pthread_mutex_lock(&session.output_lock);
+    lock_output();
     drain_locked();
     if (flush && session.output)
         spool_output_flush(session.output);
-    pthread_mutex_unlock(&session.output_lock);
-}
-
-/* One pid may make several files: through exec, or on several hosts. */
-static void create_file(void) {
-    pthread_mutex_lock(&session.output_lock);
-    spool_windows_update(&session.filter.windows, settings.windows_path);
-    char *path = NULL;
-    if (asprintf(&path, "%s/" SPOOL_PROCESS_PREFIX "%llx-%d", settings.spool,
-                 (unsigned long long)spool_now(), (int)session.pid) >= 0) {
-        session.output = spool_output_create(path);
-        free(path);
-    }
     pthread_mutex_unlock(&session.output_lock);
 }
 
@@ -198,7 +202,7 @@ static void reach_stage(enum stage stage) {
     write_out(stage != STAGE_ENDED);
     if (stage == STAGE_ENDED) {
         atomic_store(&session.phase, PHASE_OVER);
-        pthread_mutex_lock(&session.output_lock);
+        lock_output();
         write_locked(&(struct spool_record){SPOOL_END, spool_now(), .number = session.ending});
         if (session.output)
             spool_output_flush(session.output);
@@ -211,7 +215,6 @@ static void reach_stage(enum stage stage) {
 
 static void *run_writer(void *unused) {
     this_thread.is_own = true;
-    create_file();
     int64_t next_flush = clock_ns(CLOCK_MONOTONIC);
     while (atomic_load(&session.reached_stage) != STAGE_ENDED) {
         int64_t now = clock_ns(CLOCK_MONOTONIC);

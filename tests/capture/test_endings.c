@@ -39,7 +39,7 @@ static void environment_is_not_stored(void **state) {
 
 static int deliveries(bool to_group) {
     unlink("pid");
-    pid_t recorder = start_command("exec " RECORD "-qf subject count-signals >count");
+    pid_t recorder = start_command("exec " RECORD "-q -f subject count-signals >count");
     await_program();
     kill(to_group ? -recorder : recorder, SIGRTMIN);
     kill(recorder, SIGRTMIN + 1);

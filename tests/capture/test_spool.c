@@ -5,6 +5,7 @@
 #include "tests/capture/harness.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <utime.h>
