@@ -55,6 +55,8 @@ core = declare_dependency(
   dependencies: libraries)
 cuview = executable('cuview', 'cli/main.c', dependencies: core, install: true)
 
+subdir('packaging')
+
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('tests')

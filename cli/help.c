@@ -75,8 +75,7 @@ void help_print_overview(enum charset charset) {
     for (size_t i = 0; (command = command_at(i)); i++)
         print_entry(command->name, command->summary, COMMAND_INDENT, charset);
     puts("\nOptions:");
-    if ((command = command_named("view")))
-        print_options(command, charset);
+    print_options(command_named("view"), charset);
     print_entry("--version", "Show the version", OPTION_INDENT, charset);
 }
 

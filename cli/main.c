@@ -44,7 +44,7 @@ static int run(struct invocation *call, char **arguments) {
     if (call->command)
         return run_command(call, arguments + 1, false);
     call->command = command_named("view");
-    return call->command ? run_command(call, arguments, true) : EXIT_USAGE;
+    return run_command(call, arguments, true);
 }
 
 int main(int count, char **arguments) {

@@ -19,7 +19,6 @@ extra library:libzstd         libzstd-dev         zstd
 extra header:yajl/yajl_parse.h libyajl-dev        yajl
 extra library:libelf          libelf-dev          elfutils
 extra header:libiberty/demangle.h libiberty-dev   -
-extra command:scdoc           scdoc               -
 test  library:cmocka          libcmocka-dev       cmocka
 test  command:tmux            tmux                tmux
 test  command:sqlite3         sqlite3             sqlite

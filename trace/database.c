@@ -64,6 +64,10 @@ static bool configure(struct database *database, enum database_mode mode, struct
                             database, NULL, take_row, end_rows);
     if (mode == DATABASE_WRITE)
         return true;
+    /* The file stays read-only. This only makes SQLite keep the tables whose definitions are there,
+     * where otherwise one missing page of them would lose all. */
+    if (database_missing_bytes(database) > 0)
+        sqlite3_db_config(database->sqlite, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
     return database_run(database, "PRAGMA cell_size_check = ON; PRAGMA cache_size = -8192", error);
 }
 

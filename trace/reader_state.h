@@ -32,6 +32,7 @@ enum statement {
     READ_NAMES,
     READ_TYPES,
     READ_TILES,
+    READ_PIECES,
     FIND_CHUNK,
     STATEMENT_COUNT
 };

@@ -29,6 +29,7 @@ enum {
 struct window {
     char *bytes;
     int64_t offset, size, last_use;
+    int64_t bytes_used, used_to; /* as the reads moved forward through it */
 };
 
 struct storage {
@@ -72,14 +73,16 @@ static bool fill_window(struct storage *storage, struct window *window, int64_t 
     ssize_t got = file_read_at(storage->fd, window->bytes, (size_t)size, offset);
     if (got < 0)
         storage->state.error_number = errno;
-    window->offset = offset;
+    window->offset = window->used_to = offset;
+    window->bytes_used = 0;
     window->size = max_i64(got, 0);
     storage->state.reads++;
     storage->state.bytes_read += window->size;
     return got >= 0;
 }
 
-/* A read just past a window continues it, and fetches twice as much. NULL on failure. */
+/* A read just past a window that was used up continues it, and fetches twice as much. NULL on
+ * failure. */
 static struct window *window_for(struct storage *storage, int64_t offset) {
     struct window *oldest = storage->windows, *continued = NULL;
     for (struct window *window = storage->windows; window < storage->windows + WINDOW_COUNT;
@@ -87,7 +90,8 @@ static struct window *window_for(struct storage *storage, int64_t offset) {
         int64_t beyond = offset - (window->offset + window->size);
         if (offset >= window->offset && beyond < 0)
             return window;
-        if (window->size && beyond >= 0 && beyond < 2 * (int64_t)WINDOW_ALIGNMENT)
+        if (beyond >= 0 && beyond < 2 * (int64_t)WINDOW_ALIGNMENT &&
+            window->bytes_used > window->size * 3 / 4)
             continued = window;
         if (window->last_use < oldest->last_use)
             oldest = window;
@@ -117,6 +121,8 @@ static const char *held_bytes(struct storage *storage, int64_t offset, int64_t s
         return NULL;
     window->last_use = ++storage->clock;
     *held = clamp_i64(window->offset + window->size - offset, 0, size);
+    window->bytes_used += offset >= window->used_to ? *held : 0;
+    window->used_to = max_i64(window->used_to, offset + *held);
     return window->bytes + (offset - window->offset);
 }
 
@@ -145,7 +151,7 @@ static int read_file(sqlite3_file *file, void *bytes, int size, sqlite3_int64 of
 static int write_file(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset) {
     struct storage *storage = storage_of(file);
     for (int i = 0; i < WINDOW_COUNT; i++)
-        storage->windows[i].size = 0;
+        storage->windows[i].size = storage->windows[i].bytes_used = 0;
     size_t held = storage->unwritten.size;
     if (held >= WRITE_BATCH_BYTES || offset != storage->unwritten_offset + (int64_t)held) {
         if (flush_writes(storage) != SQLITE_OK)

@@ -10,6 +10,7 @@ enum {
 };
 enum {
     RING_SIZE = 2 * TILE_DENSE_EVENTS,
+    PIECES_A_LIST = 256,
     LUMPED_TYPES = 0
 };
 
@@ -28,14 +29,50 @@ struct building {
     ARRAY(uint32_t) tally_of_type; /* a hint: an index into the open bucket, if the type matches */
     struct tile tiles[TILE_TOP_LEVEL + 1];
     struct buffer bytes;
+    struct buffer list; /* of pieces */
+    int64_t listed_count, listed_end_ns, listed_reach_ns;
 };
+
+static void store_list(struct building *work) {
+    if (work->listed_count)
+        work->builder->store(work->builder->context, TILE_PIECES_LEVEL, work->listed_reach_ns,
+                             &work->list);
+    buffer_truncate(&work->list, 0);
+    work->listed_count = work->listed_end_ns = 0;
+}
+
+/* A piece is the gap since the one before, its length and its type. */
+static void list_piece(struct building *work, const struct piece *piece) {
+    pack_int(&work->list, piece->start_ns - work->listed_end_ns);
+    pack_int(&work->list, piece->end_ns - piece->start_ns);
+    pack_int(&work->list, piece->type);
+    work->listed_end_ns = piece->end_ns;
+    work->listed_reach_ns = max_i64(piece->end_ns, piece->start_ns + 1);
+    if (++work->listed_count == PIECES_A_LIST)
+        store_list(work);
+}
+
+bool tile_next_piece(struct unpacker *from, struct piece *piece) {
+    if (from->next == from->end)
+        return false;
+    int64_t gap_ns = unpack_int(from), length_ns = unpack_int(from), type = unpack_int(from);
+    from->broken |= gap_ns <= -TRACE_MAX_TIME || gap_ns >= TRACE_MAX_TIME || length_ns < 0 ||
+                    length_ns >= TRACE_MAX_TIME || type < 1 || type > TRACE_MAX_TYPES;
+    if (from->broken)
+        return false;
+    int64_t start_ns = piece->end_ns + gap_ns;
+    *piece = (struct piece){start_ns, start_ns + length_ns, UNKNOWN, (uint32_t)type};
+    from->broken = start_ns <= -TRACE_MAX_TIME || piece->end_ns >= TRACE_MAX_TIME;
+    return !from->broken;
+}
 
 static const struct piece *peek(struct building *work, size_t ahead) {
     while (work->read <= work->taken + ahead && !work->ended) {
-        if (work->builder->next(work->builder->context, &work->ring[work->read % RING_SIZE]))
-            work->read++;
-        else
-            work->ended = true;
+        struct piece *piece = &work->ring[work->read % RING_SIZE];
+        work->ended = !work->builder->next(work->builder->context, piece);
+        work->read += !work->ended;
+        if (!work->ended && work->builder->stores_pieces)
+            list_piece(work, piece);
     }
     return work->taken + ahead < work->read ? &work->ring[(work->taken + ahead) % RING_SIZE] : NULL;
 }
@@ -205,6 +242,8 @@ void tiles_build(const struct tile_builder *builder) {
             work->taken++;
         }
     }
+    store_list(work);
+    buffer_free(&work->list);
     for (int level = 0; level <= TILE_TOP_LEVEL; level++)
         array_free(&work->tiles[level].tallies);
     array_free(&work->tally_of_type);

@@ -10,6 +10,9 @@ enum {
     TILE_SHIFT = 8,
     TILE_BUCKETS = 1 << TILE_SHIFT,
     TILE_DENSE_EVENTS = 1024,
+    /* Holds the pieces themselves, in lists numbered by their reach. Only the union of many tracks
+     * has them: it has no events, and finding a few in each of those tracks would be slow. */
+    TILE_PIECES_LEVEL = -1,
     TILE_TOP_LEVEL = 61 - TILE_SHIFT, /* its tiles -1 and 0 cover all times */
 };
 
@@ -32,6 +35,7 @@ struct tile_builder {
     void (*store)(void *context, int level, int64_t number, const struct buffer *buckets);
     void *context;
     bool has_values;
+    bool stores_pieces;
 };
 
 /* Reads every piece, and stores the tiles, each level's in order. */
@@ -40,6 +44,9 @@ void tiles_build(const struct tile_builder *builder);
 /* Reads a stored tile's next non-empty bucket into `bucket`, which holds the one before it; for
  * the first, set its `place` to UINT32_MAX. False at the end and on bad bytes. */
 bool tile_next_bucket(struct unpacker *from, bool has_values, struct tally *bucket);
+
+/* The same for a list of pieces. For the first, zero `piece`. */
+bool tile_next_piece(struct unpacker *from, struct piece *piece);
 
 /* Of two types in one bucket, whether the first is the more dominant. */
 bool tally_outweighs(const struct tally *a, const struct tally *b);

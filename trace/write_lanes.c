@@ -3,6 +3,10 @@
 #include "trace/tiles.h"
 #include "trace/write_links.h"
 
+enum {
+    MOST_STREAMS_TO_SEARCH = 16
+}; /* for a frame of their union */
+
 /* The last event stacked at one depth. */
 struct stack_top {
     int64_t end_ns;
@@ -24,6 +28,7 @@ struct lane_job {
     ARRAY(struct stack_top) stack;
     struct sorter *deeper; /* struct pending, by depth */
     struct overlay overlay;
+    bool stores_pieces;
 
     /* Of the track at hand. */
     struct track track;
@@ -153,7 +158,8 @@ static void write_track(struct lane_job *job, uint32_t depth, struct sorted *cur
     tiles_build(&(struct tile_builder){.next = is_union ? next_busy_piece : write_next_event,
                                        .store = store_tile,
                                        .context = job,
-                                       .has_values = job->lane.kind == LANE_COUNTER});
+                                       .has_values = job->lane.kind == LANE_COUNTER,
+                                       .stores_pieces = job->stores_pieces});
     array_push(&job->written->tracks, job->track);
     sorted_close(cursor);
 }
@@ -165,6 +171,7 @@ static void write_lane(struct lane_job *job, struct lane lane, struct sorter *ev
     job->lane = lane;
     array_push(&job->written->lanes, lane);
     job->stack.count = 0;
+    job->stores_pieces = lane.kind == LANE_GPU_BUSY && group_count > MOST_STREAMS_TO_SEARCH;
     job->deeper = writer_sorter(job->writer, sizeof(struct pending));
     job->enclosing = lane.kind == LANE_API ? range_sweep_open(job->links, lane.thread) : NULL;
     write_track(job, 0, sorted_open(events, groups, group_count));

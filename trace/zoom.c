@@ -113,11 +113,42 @@ static struct scan *scan_until(const struct painter *painter, int64_t to_ns) {
     return scan_open(painter->trace, &filter, SCAN_BY_TIME);
 }
 
+struct list_job {
+    struct painter *painter;
+    int64_t to_ns, earliest_ns;
+    bool has_lists;
+};
+
+static bool paint_list(void *context, sqlite3_value **values) {
+    struct list_job *job = context;
+    struct painter *painter = job->painter;
+    const void *bytes = sqlite3_value_blob(values[0]);
+    struct unpacker from = unpacker_of(bytes, (size_t)sqlite3_value_bytes(values[0]));
+    job->has_lists = true;
+    for (struct piece piece = {0}; tile_next_piece(&from, &piece);
+         job->earliest_ns = piece.end_ns) {
+        if (piece.start_ns < job->earliest_ns || piece.type > painter->trace->counts.types)
+            return trace_damaged(painter->trace, "tile");
+        if (piece.start_ns >= job->to_ns)
+            return false;
+        paint_piece(painter, &piece, painter->painted_to_ns, job->to_ns);
+    }
+    return !from.broken || trace_damaged(painter->trace, "tile");
+}
+
+/* False if the track has no lists of pieces. */
+static bool paint_lists_until(struct painter *painter, int64_t to_ns) {
+    struct list_job job = {.painter = painter, .to_ns = to_ns, .earliest_ns = INT64_MIN};
+    trace_read_rows(
+        painter->trace, READ_PIECES, "buckets",
+        "FROM tile INDEXED BY tile_by_place WHERE track = ? AND level = ? AND number >= ?",
+        (int64_t[]){painter->track, TILE_PIECES_LEVEL, painter->painted_to_ns}, paint_list, &job);
+    return job.has_lists;
+}
+
 /* The events of one track never overlap, and pass through the overlay unchanged. */
 static void paint_events_until(struct painter *painter, int64_t to_ns) {
     int64_t from_ns = painter->painted_to_ns;
-    if (to_ns <= from_ns)
-        return;
     struct scan *scan = scan_until(painter, to_ns);
     struct overlay overlay = {0};
     struct piece done;
@@ -130,6 +161,13 @@ static void paint_events_until(struct painter *painter, int64_t to_ns) {
     if (overlay_add(&overlay, NULL, &done))
         paint_piece(painter, &done, from_ns, to_ns);
     scan_close(scan);
+}
+
+static void paint_untiled_until(struct painter *painter, int64_t to_ns) {
+    if (to_ns <= painter->painted_to_ns)
+        return;
+    if (painter->lane->kind != LANE_GPU_BUSY || !paint_lists_until(painter, to_ns))
+        paint_events_until(painter, to_ns);
     painter->painted_to_ns = to_ns;
 }
 
@@ -146,7 +184,7 @@ static bool paint_tile(void *context, sqlite3_value **values) {
     if (number < floor_div(painter->painted_to_ns, tile_ns) ||
         number > floor_div(painter->end_ns - 1, tile_ns))
         return trace_damaged(painter->trace, "tile");
-    paint_events_until(painter, number * tile_ns);
+    paint_untiled_until(painter, number * tile_ns);
     const void *bytes = sqlite3_value_blob(values[1]);
     struct unpacker from = unpacker_of(bytes, (size_t)sqlite3_value_bytes(values[1]));
     struct tally bucket = {.place = UINT32_MAX};
@@ -200,7 +238,7 @@ void zoom_cells(struct trace *trace, uint32_t track_id, const struct zoom_grid *
                               .end_ns = min_i64(end_of(grid), track->end_ns + 1)};
     if (track->count > TILE_DENSE_EVENTS && painter.painted_to_ns < painter.end_ns)
         paint_tiles(&painter);
-    paint_events_until(&painter, painter.end_ns);
+    paint_untiled_until(&painter, painter.end_ns);
     count_votes(&painter);
     array_free(&painter.votes);
     map_free(&painter.vote_of_type);

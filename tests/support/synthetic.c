@@ -24,8 +24,9 @@ static void add(struct maker *maker, uint32_t lane, uint32_t type, int64_t start
 static void add_work(struct maker *maker, uint32_t process, int64_t call_ns, int64_t correlation) {
     uint32_t device = writer_device(maker->writer, 0);
     for (int64_t left = random_below(&maker->seed, 4); left > 0; left--) {
-        uint32_t stream = writer_device_lane(maker->writer, LANE_STREAM, process, device, 1,
-                                             random_below(&maker->seed, 3), NULL);
+        uint32_t stream =
+            writer_device_lane(maker->writer, LANE_STREAM, process, device, 1,
+                               random_below(&maker->seed, process == 1 ? 3 : 20), NULL);
         int64_t start_ns = call_ns + random_time(maker, 14) - 20;
         int64_t duration_ns = random_time(maker, random_below(&maker->seed, 500) ? 10 : 24);
         bool is_orphan = random_below(&maker->seed, 50) == 0;

@@ -11,7 +11,7 @@ enum {
     SYNTHETIC_TYPES = 12
 };
 
-/* Two processes with two threads each, which open nested ranges and launch work on three streams,
+/* Two processes with two threads each, which open nested ranges and launch work on 3 or 20 streams,
  * in bursts and lulls from nanoseconds to seconds. Events overlap, tie and are shuffled. Each has a
  * distinct `value`: its index in `added`. */
 struct synthetic {
