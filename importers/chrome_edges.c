@@ -66,18 +66,31 @@ void chrome_add_level(struct chrome *chrome, uint32_t lane, const char *name, co
 struct pairing {
     struct chrome *chrome;
     ARRAY(struct chrome_edge) open;
+    ARRAY(struct new_event) tied; /* ended with the same times, innermost first */
     int64_t never_ended, never_begun;
 };
 
-static void add_event(struct chrome *chrome, const struct chrome_edge *begin, int64_t end_ns) {
-    if (begin->lane)
-        writer_event(chrome->writer, &(struct new_event){begin->lane, begin->type, begin->key.minor,
-                                                         end_ns, begin->correlation, begin->value});
+/* Of events with the same times, the writer takes the first as the outer one. */
+static void flush_tied(struct pairing *pairing) {
+    while (pairing->tied.count > 0)
+        writer_event(pairing->chrome->writer, &pairing->tied.items[--pairing->tied.count]);
+}
+
+static void add_event(struct pairing *pairing, const struct chrome_edge *begin, int64_t end_ns) {
+    struct new_event event = {begin->lane, begin->type,        begin->key.minor,
+                              end_ns,      begin->correlation, begin->value};
+    const struct new_event *last = pairing->tied.count > 0 ? array_last(&pairing->tied) : NULL;
+    if (last && (last->start_ns != event.start_ns || last->end_ns != end_ns ||
+                 last->lane != event.lane || end_ns == event.start_ns))
+        flush_tied(pairing);
+    if (event.lane)
+        array_push(&pairing->tied, event);
 }
 
 static void end_all_open(struct pairing *pairing, uint32_t group) {
-    array_for_each (begin, &pairing->open)
-        add_event(pairing->chrome, begin, pairing->chrome->latest_ns);
+    for (size_t i = pairing->open.count; i-- > 0;)
+        add_event(pairing, &pairing->open.items[i], pairing->chrome->latest_ns);
+    flush_tied(pairing);
     if (group != GROUP_LEVELS)
         pairing->never_ended += (int64_t)pairing->open.count;
     pairing->open.count = 0;
@@ -89,7 +102,7 @@ static bool end_one(struct pairing *pairing, const struct chrome_edge *end) {
         struct chrome_edge *begin = &pairing->open.items[i];
         if (end->name_hash && begin->name_hash && end->name_hash != begin->name_hash)
             continue;
-        add_event(pairing->chrome, begin, end->key.minor);
+        add_event(pairing, begin, end->key.minor);
         memmove(begin, begin + 1, (--pairing->open.count - i) * sizeof *begin);
         return true;
     }
@@ -138,5 +151,6 @@ bool chrome_pair_edges(struct chrome *chrome, const struct progress *progress) {
         writer_note(chrome->writer, NOTE_WARNING, "ends with no beginning, left out: %s",
                     units_count(pairing.never_begun).text);
     array_free(&pairing.open);
+    array_free(&pairing.tied);
     return ok && sorter_ok(chrome->edges, chrome->error);
 }

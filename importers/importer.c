@@ -3,11 +3,12 @@
 #include "base/file.h"
 #include "importers/refusal.h"
 #include "importers/stream.h"
-#include "importers/table.h"
+#include "trace/database.h"
 #include "trace/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,7 +49,7 @@ static bool import_database(struct source source, struct writer *writer,
                             const struct progress *progress, struct error *error) {
     if (trace_recognises(source.head, source.head_size))
         return fail(error, "a cuview file, which opens only as it is; unpack it if compressed");
-    source.database = tables_open(source.fd, error);
+    source.database = database_open(source.fd, DATABASE_READ_THROUGH, error);
     if (!source.database)
         return false;
     warn_of_side_file(source.path, writer);

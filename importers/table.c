@@ -19,25 +19,6 @@ bool tables_fail_cut_off(const struct database *database, struct error *error) {
                 units_bytes(database_missing_bytes(database)).text);
 }
 
-static struct database *open_database(int fd, enum database_mode mode, struct error *error) {
-    struct database *database = database_open(fd, mode, error);
-    if (!database)
-        return NULL;
-    if (database_missing_bytes(database) > 0) {
-        /* Lets SQLite go on with those tables whose definitions arrived. It is still read-only. */
-        sqlite3_db_config(database_sqlite(database), SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
-        return database;
-    }
-    if (database_run(database, "SELECT count(*) FROM sqlite_master", error))
-        return database;
-    database_close(database);
-    return NULL;
-}
-
-struct database *tables_open(int fd, struct error *error) {
-    return open_database(fd, DATABASE_READ_THROUGH, error);
-}
-
 bool table_exists(struct database *database, const char *table) {
     return sqlite3_table_column_metadata(database_sqlite(database), "main", table, NULL, NULL, NULL,
                                          NULL, NULL, NULL) == SQLITE_OK;
@@ -270,7 +251,7 @@ void tables_use_strings(struct tables *tables, const char *table, const char *id
     struct database *database = tables->source->database;
     if (find_column(database, table, id_column, strlen(id_column)) == COLUMN_KEY &&
         find_column(database, table, "value", strlen("value")) != COLUMN_MISSING) {
-        tables->string_database = open_database(tables->source->fd, DATABASE_READ, tables->error);
+        tables->string_database = database_open(tables->source->fd, DATABASE_READ, tables->error);
         tables->failed = !tables->string_database;
         if (tables->failed)
             return;

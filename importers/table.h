@@ -7,8 +7,6 @@
 #include "importers/importer.h"
 #include "trace/database.h"
 
-/* Opens a database and checks that its list of tables can be read, or some of it if cut off. */
-struct database *tables_open(int fd, struct error *error);
 bool tables_fail_cut_off(const struct database *database, struct error *error);
 /* Only ordinary tables count: no views, no virtual tables. */
 bool table_exists(struct database *database, const char *table);

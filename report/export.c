@@ -26,7 +26,7 @@ struct exporter {
     struct error *error;
     int64_t done;
     struct map pids; /* by process and device */
-    bool *described_types;
+    bool *described_types, *described_tracks;
     ARRAY(struct row) rows; /* of the lane being written */
 };
 
@@ -271,25 +271,45 @@ static bool keep_up(struct exporter *exporter) {
                           trace_counts(exporter->trace)->events, exporter->error));
 }
 
-static bool add_lane(struct exporter *exporter, uint32_t lane_id) {
+static int compare_outer_first(const void *left, const void *right) {
+    const struct event *a = left, *b = right;
+    return a->end_ns != b->end_ns ? compare_i64(b->end_ns, a->end_ns) : compare_i64(a->id, b->id);
+}
+
+/* Writes events that start together. Their order is all that says which encloses which. */
+static void add_batch(struct exporter *exporter, uint32_t lane_id, struct event_list *batch) {
     const struct lane *lane = trace_lane(exporter->trace, lane_id);
+    array_sort(batch, compare_outer_first);
+    array_for_each (event, batch) {
+        uint32_t track = track_for(exporter, lane, event);
+        struct place place = {pid_of(exporter, lane), tid_of(exporter, track)};
+        if (!exporter->described_tracks[track])
+            describe_row(exporter, lane_id, place);
+        exporter->described_tracks[track] = true;
+        add_event(exporter, lane, event, place);
+    }
+    exporter->done += (int64_t)batch->count;
+    batch->count = 0;
+}
+
+static bool add_lane(struct exporter *exporter, uint32_t lane_id) {
     struct scan_filter filter = scan_everything();
     filter.lane = lane_id;
     struct scan *scan = scan_open(exporter->trace, &filter, SCAN_BY_TIME);
-    bool *described = xcalloc((size_t)lane->track_count + 1, sizeof *described), ok = true;
+    struct event_list batch = {0};
+    bool ok = true;
     array_for_each (row, &exporter->rows)
         row->open_ends.count = 0;
-    for (const struct event *next; ok && (next = scan_next(scan)); exporter->done++) {
+    for (const struct event *next; ok && (next = scan_next(scan));) {
         struct event event = *next;
-        uint32_t track = track_for(exporter, lane, &event);
-        struct place place = {pid_of(exporter, lane), tid_of(exporter, track)};
-        if (!described[track - lane->first_track])
-            describe_row(exporter, lane_id, place);
-        described[track - lane->first_track] = true;
-        add_event(exporter, lane, &event, place);
+        if (batch.count == TRACE_MAX_DEPTH ||
+            (batch.count > 0 && batch.items[0].start_ns != event.start_ns))
+            add_batch(exporter, lane_id, &batch);
+        array_push(&batch, event);
         ok = keep_up(exporter);
     }
-    free(described);
+    add_batch(exporter, lane_id, &batch);
+    array_free(&batch);
     scan_close(scan);
     return ok;
 }
@@ -325,6 +345,7 @@ bool export_chrome(struct trace *trace, int fd, bool gzip, const struct progress
         return false;
     exporter.out = &exporter.output.text;
     exporter.described_types = xcalloc((size_t)trace_counts(trace)->types + 1, sizeof(bool));
+    exporter.described_tracks = xcalloc((size_t)trace_counts(trace)->tracks + 1, sizeof(bool));
     add_head(&exporter);
     bool ok = true;
     for (uint32_t id = 1; ok && id <= trace_counts(trace)->lanes; id++)
@@ -338,5 +359,6 @@ bool export_chrome(struct trace *trace, int fd, bool gzip, const struct progress
     array_free(&exporter.rows);
     map_free(&exporter.pids);
     free(exporter.described_types);
+    free(exporter.described_tracks);
     return ok;
 }

@@ -61,6 +61,18 @@ static void keeps_what_is_left_of_a_cut_off_database(void **state) {
                 NOTE_WARNING, "partial trace");
 }
 
+/* Nsight Systems makes each table as it comes to it, so the list of tables is cut off too. */
+static void reads_the_tables_whose_definitions_arrived(void **state) {
+    struct buffer later = {0};
+    for (int i = 0; i < 100; i++)
+        buffer_printf(&later, "CREATE TABLE later%d(a /* %0200d */);", i, 0);
+    const char *whole = database_with(state, "nsys.sql", later.data);
+    buffer_free(&later);
+    struct trace *trace = opened(state, file_from(state, "head -c -200000 '%s'", whole));
+    assert_rows(trace, "SELECT count(*) FROM kernels", "2");
+    assert_note(trace, NOTE_WARNING, "its last 200 kB are missing");
+}
+
 static const char *with_bytes_changed(void **state, const char *path, size_t place) {
     size_t size;
     char *bytes = read_file(path, &size);
@@ -177,6 +189,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(names_what_a_file_is),
         TEST(keeps_what_is_left_of_a_cut_off_database),
+        TEST(reads_the_tables_whose_definitions_arrived),
         TEST(names_damage),
         TEST(runs_nothing_of_the_files_own),
         TEST(refuses_a_compression_bomb),

@@ -45,6 +45,17 @@ static void keeps_every_event_through_a_round_trip(void **state) {
     assert_round_trip(state, in_source(state, "tests/fuzz/corpus/json/pytorch.json"));
 }
 
+static void keeps_the_nesting_of_ranges_with_the_same_times(void **state) {
+    const char *run = file_with(
+        state,
+        "[{\"ph\":\"B\",\"name\":\"outer\",\"ts\":1},{\"ph\":\"B\",\"name\":\"inner\",\"ts\":1},"
+        "{\"ph\":\"X\",\"name\":\"empty\",\"ts\":1,\"dur\":0},{\"ph\":\"E\",\"ts\":5},{\"ph\":"
+        "\"E\",\"ts\":5}]");
+    const char *sql = "SELECT name FROM ranges WHERE duration_ns > 0 ORDER BY depth";
+    assert_rows(opened(state, exported(state, run)), sql, "outer;inner");
+    assert_rows(opened(state, run), sql, "outer;inner");
+}
+
 /* A tool that knows nothing of cuview sees only the rest. */
 static void reads_as_a_pytorch_trace_without_its_metadata(void **state) {
     const char *run = in_source(state, "tests/data/solver-after.sqlite.gz");
@@ -152,6 +163,7 @@ static void guards_its_output(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(keeps_every_event_through_a_round_trip),
+        TEST(keeps_the_nesting_of_ranges_with_the_same_times),
         TEST(reads_as_a_pytorch_trace_without_its_metadata),
         TEST(nests_its_rows_and_joins_launches_to_their_work),
         TEST(writes_valid_text_for_any_name),

@@ -83,14 +83,16 @@ static void gives_both_pages_the_same_names(void **state) {
 }
 
 static void reads_a_real_page_however_it_was_saved(void **state) {
+    const char *as_in_germany =
+        "sed 's/\",\"/\";\"/g; s/\",$/\"/' | sed 's/\\([0-9]\\),\\([0-9]\\)/\\1_\\2/g; "
+        "s/\\([0-9]\\)\\.\\([0-9]\\)/\\1,\\2/g; "
+        "s/\\([0-9]\\)_\\([0-9]\\)/\\1.\\2/g'";
     const char *const changes[] = {
         "sed 's/$/\r/'",
         "tr '\\n' '\\r'",
         "grep -v '^=='",
         "sed 's/\",\"/\"\t\"/g; s/\",$/\"/'",
-        "sed 's/\",\"/\";\"/g; s/\",$/\"/' | sed 's/\\([0-9]\\),\\([0-9]\\)/\\1_\\2/g; "
-        "s/\\([0-9]\\)\\.\\([0-9]\\)/\\1,\\2/g; "
-        "s/\\([0-9]\\)_\\([0-9]\\)/\\1.\\2/g'",
+        as_in_germany,
         "sed 's/\\([0-9]\\),\\([0-9]\\)/\\1\\2/g'",
         "(printf '\\357\\273\\277'; grep -v '^=='; echo 'done, 3')",
     };
