@@ -70,7 +70,7 @@ static const char *describe(struct pass *pass, const struct first *first) {
     const struct row *row = &rows[first->kernel_row ? first->kernel_row - 1 : first->row];
     const char *quote = row->kind == EVENT_RANGE ? "\"" : "";
     char *text =
-        xasprintf("the first %s%s%s%s took %s, against the usual %s",
+        xasprintf("the first %s%s%s%s took %s, where about %s is usual",
                   first->kernel_row ? "launch of " : "", quote, names_of_row(pass->names, 0, row),
                   quote, units_duration(first->evidence.end_ns - first->evidence.start_ns).text,
                   units_duration(usual_ns(pass, first)).text);

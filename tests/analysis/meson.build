@@ -1,2 +1,14 @@
 unit_tests += [
+  'analysis/commands',
+  'analysis/diff',
+  'analysis/expected',
+  'analysis/explain',
+  'analysis/findings',
+  'analysis/names',
+  'analysis/properties',
 ]
+
+# It compares with the CUDA toolkit's calculator, where that header is installed.
+test('analysis/occupancy',
+  executable('analysis_occupancy', 'occupancy.c', dependencies: test_support, c_args: cuda_args),
+  env: test_env, suite: 'analysis', timeout: 600)

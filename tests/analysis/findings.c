@@ -1,0 +1,153 @@
+#include "tests/analysis/runs.h"
+
+static const struct finding *shown(const struct profile *profile, const char *id) {
+    const struct finding *finding = finding_with(&profile->findings, id);
+    if (!finding)
+        test_failed("there is no finding %s", id);
+    return finding;
+}
+
+static const char *evidence_name(struct trace *trace, const struct finding *finding) {
+    struct event event;
+    assert_true(trace_event(trace, finding->evidence.event, &event));
+    assert_true(event.start_ns <= finding->evidence.end_ns &&
+                finding->evidence.start_ns <= event.end_ns);
+    return trace_type(trace, event.type)->name;
+}
+
+static void the_faults_of_the_solver_are_named_and_then_gone(void **state) {
+    (void)state;
+    struct comparison all =
+        compare_two(open_data("solver-before.sqlite"), open_data("solver-after.sqlite"));
+    const struct profile *before = all.profiles[0];
+    const struct profile *after = all.profiles[1];
+    assert_int_equal(shown(before, "gpu-starved")->cost_ns, 363147092);
+    assert_string_equal(evidence_name(all.traces[0], shown(before, "gpu-starved")), "exchange");
+    assert_int_equal(shown(before, "pageable-copies")->count, 301);
+    assert_int_equal(shown(before, "blocking-copies")->count, 601);
+    assert_contains(shown(before, "loop-allocation")->text, "cudaMalloc");
+    assert_contains(shown(before, "small-grid")->text,
+                    "residual runs 16 blocks on 132 multiprocessors");
+    assert_contains(evidence_name(all.traces[0], shown(before, "small-grid")), "residual");
+    assert_int_equal(shown(before, "startup")->cost_ns, 765572544);
+    for (size_t i = 1; i < before->findings.count; i++)
+        assert_true(before->findings.items[i - 1].cost_ns >= before->findings.items[i].cost_ns);
+
+    assert_int_equal(after->findings.count, 3); /* start-up, the idle GPU and the grid */
+    assert_true(shown(after, "gpu-starved")->cost_ns < 25 * MS);
+    assert_null(finding_with(&after->minor_findings, "loop-allocation"));
+    assert_int_equal(finding_with(&after->minor_findings, "blocking-copies")->count, 1);
+    comparison_free(&all);
+}
+
+typedef void step_fn(struct builder *run, int64_t start_ns, bool is_first);
+
+/* Checks that 200 steps give this finding at this cost, give or take 2%. */
+static void check_loop(step_fn *step, int64_t step_ns, const char *id, int64_t cost_ns,
+                       const char *words) {
+    struct builder run = build_run(200 * step_ns);
+    for (int i = 0; i < 200; i++)
+        step(&run, i * step_ns, i == 0);
+    struct trace *trace = finish_run(&run);
+    struct profile *profile = profile_of(trace);
+    if (id) {
+        assert_near((double)shown(profile, id)->cost_ns, (double)cost_ns, (double)cost_ns / 50);
+        assert_contains(shown(profile, id)->text, words);
+        assert_non_null(evidence_name(trace, shown(profile, id)));
+    } else {
+        assert_int_equal(profile->findings.count, 0);
+    }
+    profile_free(profile);
+    trace_close(trace);
+}
+
+static void busy_step(struct builder *run, int64_t start_ns, bool is_first) {
+    (void)is_first;
+    add_call(run, "cudaLaunchKernel", start_ns / 100, 5 * US);
+    add_kernel(run, "work", start_ns + 5 * US, 995 * US);
+}
+
+static void a_busy_gpu_has_no_findings(void **state) {
+    (void)state;
+    check_loop(busy_step, MS, NULL, 0, NULL);
+}
+
+static void short_kernel_step(struct builder *run, int64_t start_ns, bool is_first) {
+    (void)is_first;
+    add_call(run, "cudaLaunchKernel", start_ns, 7 * US);
+    add_kernel(run, "work", start_ns + 8 * US, 2 * US);
+}
+
+static void waiting_step(struct builder *run, int64_t start_ns, bool is_first) {
+    (void)is_first;
+    add_call(run, "cudaLaunchKernel", start_ns, 7 * US);
+    add_kernel(run, "work", start_ns + 10 * US, 80 * US);
+    add_call(run, "cudaDeviceSynchronize", start_ns + 8 * US, 87 * US);
+    add_call(run, "cudaStreamSynchronize", start_ns + 96 * US, US); /* returns at once */
+}
+
+static void tiny_copy_step(struct builder *run, int64_t start_ns, bool is_first) {
+    (void)is_first;
+    add_call(run, "cudaMemcpyAsync", start_ns, 6 * US);
+    add_work(run, event_type_of_copy(COPY_HOST_TO_DEVICE, MEMORY_PINNED, MEMORY_DEVICE),
+             start_ns + 7 * US, US, 64);
+}
+
+static void loops_that_starve_the_gpu_are_found(void **state) {
+    (void)state;
+    check_loop(short_kernel_step, 10 * US, "launch-bound", 199 * 8 * US, "199 short kernels");
+    check_loop(waiting_step, 100 * US, "blocking-waits", 199 * 15 * US,
+               "199 calls such as cudaDeviceSynchronize");
+    check_loop(tiny_copy_step, 10 * US, "tiny-copies", 200 * 7 * US, "200 copies");
+}
+
+static void warm_up_step(struct builder *run, int64_t start_ns, bool is_first) {
+    add_call(run, "cudaLaunchKernel", start_ns, is_first ? 800 * US : 5 * US);
+    add_kernel(run, "work", start_ns + 900 * US, 50 * US);
+    add_call(run, "cudaLaunchKernel", start_ns + 900 * US, 5 * US);
+    add_kernel(run, "plan", start_ns + 950 * US, is_first ? 9 * MS : 50 * US);
+}
+
+static void narrow_step(struct builder *run, int64_t start_ns, bool is_first) {
+    (void)is_first;
+    add_work(run, kernel_of("narrow", 100000, 16), start_ns, 1002 * US, UNKNOWN);
+}
+
+static void faulting_step(struct builder *run, int64_t start_ns, bool is_first) {
+    (void)is_first;
+    run->stream = 7;
+    add_kernel(run, "touch", start_ns, 900 * US);
+    run->stream = UNKNOWN;
+    add_work(run, event_type_of_copy(COPY_UNIFIED_HOST_TO_DEVICE, UNKNOWN, UNKNOWN),
+             start_ns + 90 * US, 10 * US, 65536);
+}
+
+static void flushing_step(struct builder *run, int64_t start_ns, bool is_first) {
+    (void)is_first;
+    add_call(run, "cudaLaunchKernel", start_ns, 5 * US);
+    add_kernel(run, "work", start_ns + 5 * US, 495 * US);
+    add_host(run, LANE_OVERHEAD, event_type_of(EVENT_OVERHEAD, "Buffer flush"), start_ns + 400 * US,
+             400 * US, UNKNOWN);
+    add_host(run, LANE_OVERHEAD, event_type_of(EVENT_OVERHEAD, "Lazy Function Loading"),
+             start_ns + 800 * US, 100 * US, UNKNOWN);
+}
+
+static void the_other_faults_are_found(void **state) {
+    (void)state;
+    check_loop(warm_up_step, MS, "slow-first-calls", 795 * US + 8950 * US,
+               "the first plan took 9.00 ms");
+    check_loop(narrow_step, 1002 * US, "low-occupancy", 100 * MS,
+               "50% theoretical occupancy, limited by blocks, with only 16");
+    check_loop(faulting_step, MS, "unified-memory", 200 * 100 * US, "200 migrations");
+    check_loop(flushing_step, MS, "profiler-overhead", 199 * 300 * US, "profiler");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_faults_of_the_solver_are_named_and_then_gone),
+        cmocka_unit_test(a_busy_gpu_has_no_findings),
+        cmocka_unit_test(loops_that_starve_the_gpu_are_found),
+        cmocka_unit_test(the_other_faults_are_found),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
