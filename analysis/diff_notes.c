@@ -2,6 +2,7 @@
 #include "analysis/diff_parts.h"
 
 #include "analysis/measured.h"
+#include "analysis/overview.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -111,6 +112,8 @@ void diff_write_notes(struct diff *diff, const struct diff_request *request) {
                            ranks[SIDE_A] ? ranks[SIDE_A] : 1, ranks[SIDE_B] ? ranks[SIDE_B] : 1));
     for (size_t run = 0; run < request_runs(request); run++)
         note_side(diff, request->profiles[run], request_side(request, run));
+    if (ranks[SIDE_A] || ranks[SIDE_B])
+        add_note(diff, xstrdup(overview_clock_caveat));
     note_missing_times(diff);
     if (request_runs(request) == 2)
         add_note(diff,

@@ -76,23 +76,14 @@ static bool is_replaced(const struct diff_cause *entry) {
     return entry->cause->kind == CAUSE_GPU_WORK && (!entry->ns[SIDE_A] || !entry->ns[SIDE_B]);
 }
 
-static void add_members(struct buffer *text, const struct pairing *pairing, int side,
-                        struct names *names) {
-    if (pairing->rows[side].count == 1)
-        buffer_add_text(text, diff_row_short_name(pairing->rows[side].items[0], names));
-    else
-        buffer_printf(text, "%zu kernels", pairing->rows[side].count);
-}
-
-static char *remark_on(const struct diff *diff, enum part part, struct names *names) {
+static char *remark_on(const struct diff *diff, enum part part) {
     const struct diff_part *of = &diff->parts[part];
     if (part == PART_KERNELS && diff->pairings.count == 1 &&
         of->time.change.verdict == VERDICT_SAME) {
-        struct buffer text = {0};
-        add_members(&text, &diff->pairings.items[0], SIDE_A, names);
-        buffer_add_text(&text, " became ");
-        add_members(&text, &diff->pairings.items[0], SIDE_B, names);
-        return buffer_take(&text);
+        size_t before = diff->pairings.items[0].rows[SIDE_A].count;
+        size_t after = diff->pairings.items[0].rows[SIDE_B].count;
+        if (before != after)
+            return xasprintf("%zu kernel%s became %zu", before, before == 1 ? "" : "s", after);
     }
     if (of->time.change.verdict == VERDICT_SAME)
         return NULL;
@@ -374,7 +365,7 @@ static void tell_durations(struct diff *diff, struct names *names) {
 
 void diff_write_story(struct diff *diff, const struct diff_request *request) {
     for (enum part part = 0; part < PART_COUNT; part++)
-        diff->parts[part].remark = diff_keep(diff, remark_on(diff, part, request->names));
+        diff->parts[part].remark = diff_keep(diff, remark_on(diff, part));
     if (diff->first[SIDE_A]->scope.filter && diff->rows.count)
         say_figure(diff, "The summed time of what the filter chose", &diff->selected);
     if (!diff->has_timeline)

@@ -4,6 +4,7 @@
 
 #include "analysis/occupancy.h"
 #include "analysis/sums.h"
+#include "base/map.h"
 #include "base/units.h"
 
 #include <string.h>
@@ -50,6 +51,12 @@ static void report(struct pass *pass, const struct draft *draft, char *text) {
         array_push(&profile->minor_findings, finding);
 }
 
+/* GPUs lose their time side by side, so the run loses what one of them does. */
+static struct sign per_gpu(const struct pass *pass, struct sign sign) {
+    sign.ns /= max_i64((int64_t)pass->profile->devices.count, 1);
+    return sign;
+}
+
 static struct evidence evidence_of_id(struct pass *pass, int64_t id) {
     struct event event;
     return trace_event(pass->trace, id, &event) ? evidence_of(&event) : (struct evidence){0};
@@ -84,30 +91,31 @@ static void check_startup(struct pass *pass) {
 }
 
 static void check_starved(struct pass *pass) {
-    const struct cause_list *causes = &pass->profile->causes[PART_IDLE_HOST];
-    const struct cause *largest = cause_largest(causes, true);
-    const struct cause *detail = cause_largest(causes, false);
-    int64_t ns = pass->profile->breakdown.parts[PART_IDLE_HOST];
-    if (!largest)
-        return;
+    const struct profile *profile = pass->profile;
+    const struct cause *largest = cause_largest(&profile->causes[PART_IDLE_HOST], true);
+    const struct cause *detail = cause_largest(&profile->causes[PART_IDLE_HOST], false);
+    int64_t ns = profile_mean_part(profile, PART_IDLE_HOST);
     struct buffer text = {0};
-    buffer_printf(&text, "The GPU is idle for %s, %.0f%% of the active span, while host code runs",
+    buffer_printf(&text, "%s idle for %s, %.0f%% of the active span, while host code runs",
+                  profile->devices.count ? "On average each GPU is" : "The GPU is",
                   units_duration(ns).text, percent_of(ns, active_ns(pass)));
-    if (largest->kind == CAUSE_RANGE)
-        add_cause(&text, largest->ns >= ns / 2 ? ", mostly " : ", most often ", largest);
+    bool has_range = largest && largest->kind == CAUSE_RANGE;
+    if (has_range)
+        add_cause(&text, largest->ns >= ns / 2 ? ", mostly " : ", partly ", largest);
     if (detail && detail->ns >= ns / 10)
         add_cause(&text, ", in ", detail);
     buffer_add_char(&text, '.');
     const char *advice =
-        largest->kind == CAUSE_RANGE || detail
+        has_range || detail
             ? "Shorten that code, or queue the next GPU work before it so that the two overlap."
             : "Find that code with NVTX ranges or `cuview record --sample`, and overlap it with "
               "GPU work.";
+    struct evidence active = {profile->first_gpu_ns, profile->last_gpu_ns, 0};
     report(pass,
            &(struct draft){"gpu-starved",
                            "GPU idle in host code",
                            advice,
-                           {.ns = ns, .evidence = largest->longest}},
+                           {.ns = ns, .evidence = largest ? largest->longest : active}},
            buffer_take(&text));
 }
 
@@ -116,7 +124,8 @@ static void check_launch_bound(struct pass *pass) {
     report(
         pass,
         &(struct draft){"launch-bound", "Launch-bound loop",
-                        "Fuse small kernels, or replay the loop as a CUDA graph.", *sign, MANY},
+                        "Fuse small kernels, or replay the loop as a CUDA graph.",
+                        per_gpu(pass, *sign), MANY},
         xasprintf(
             "%s short kernels were launched too late to keep the GPU busy: it waited %s for them.",
             units_count(sign->count).text, units_duration(sign->ns).text));
@@ -156,7 +165,7 @@ static void check_blocking_calls(struct pass *pass) {
         pass,
         &(struct draft){"blocking-waits", "Waits in a loop",
                         "Wait less often, or order the work with streams and events instead.",
-                        *drains, LOOP_CALLS},
+                        per_gpu(pass, *drains), LOOP_CALLS},
         xasprintf("%s calls such as %s wait until the GPU is empty, which leaves it idle for %s.",
                   units_count(drains->count).text, call_name(pass, drains),
                   units_duration(drains->ns).text));
@@ -164,10 +173,10 @@ static void check_blocking_calls(struct pass *pass) {
 
 /* These calls hold up the thread that feeds the GPU, which costs no more than the GPU is idle. */
 static void check_allocations(struct pass *pass) {
-    const int64_t *parts = pass->profile->breakdown.parts;
     const struct sign *calls = &pass->signs.allocations;
-    struct sign sign = *calls;
-    sign.ns = min_i64(sign.ns, parts[PART_IDLE_API] + parts[PART_IDLE_HOST]);
+    struct sign sign = per_gpu(pass, *calls);
+    sign.ns = min_i64(sign.ns, profile_mean_part(pass->profile, PART_IDLE_API) +
+                                   profile_mean_part(pass->profile, PART_IDLE_HOST));
     report(pass,
            &(struct draft){
                "loop-allocation", "Allocation in a loop",
@@ -240,14 +249,14 @@ static void check_copies(struct pass *pass) {
            &(struct draft){"pageable-copies", "Pageable copies",
                            "Allocate host buffers with cudaMallocHost: pinned memory copies "
                            "faster, and can overlap kernels.",
-                           pageable.sign, 1},
+                           per_gpu(pass, pageable.sign), 1},
            describe_pageable(&pageable));
     report(
         pass,
         &(struct draft){"unified-memory", "Unified-memory migration",
                         "Move the data ahead of its use with cudaMemPrefetchAsync: kernels stall "
                         "on each fault.",
-                        migrations, 1},
+                        per_gpu(pass, migrations), 1},
         xasprintf("%s migration%s of unified memory moved %s. With the page faults before them, "
                   "they took about %s.",
                   units_count(migrations.count).text, migrations.count == 1 ? "" : "s",
@@ -256,7 +265,7 @@ static void check_copies(struct pass *pass) {
     report(pass,
            &(struct draft){"tiny-copies", "Many tiny copies",
                            "Pack them into fewer, larger copies, or keep the data on the GPU.",
-                           *tiny, MANY},
+                           per_gpu(pass, *tiny), MANY},
            xasprintf("%s copies of under 64 kB cost %s, most of it a fixed cost for each.",
                      units_count(tiny->count).text, units_duration(tiny->ns).text));
 }
@@ -291,40 +300,51 @@ static double low_occupancy_waste(const struct device *device, const struct even
     return used < LOW_OCCUPANCY && !is_tuned_library(type) ? 1 - 2 * used : 0;
 }
 
-/* Returns the launch shape that wastes most, or NULL. */
-static const struct launch_total *sum_waste(struct pass *pass, waste_fn *waste_of,
-                                            struct sign *sign) {
-    const struct launch_total *worst = NULL;
+struct waste {
+    struct sign sign;
+    const struct launch_total *worst; /* NULL if there is none */
+    int64_t worst_total_ns;           /* of its launch shape, on all devices */
+    int64_t others;                   /* launch shapes */
+};
+
+static struct waste sum_waste(struct pass *pass, waste_fn *waste_of) {
+    struct waste waste = {0};
+    struct map total_by_type = {0};
     array_for_each (launch, &pass->profile->launches) {
         const struct event_type *type = trace_type(pass->trace, launch->type);
-        double waste =
+        double share =
             launch->device ? waste_of(trace_device(pass->trace, launch->device), type) : 0;
         double above_floor = (double)launch->total_ns - (double)launch->count * KERNEL_FLOOR_NS;
-        int64_t ns = round_ns(waste * above_floor);
+        int64_t ns = round_ns(share * above_floor);
         if (ns <= 0 || type_is_communication(type))
             continue;
-        worst = ns > sign->worst_ns ? launch : worst;
-        sign_add(sign, 1, ns, (struct evidence){0});
+        waste.worst = ns > waste.sign.worst_ns ? launch : waste.worst;
+        sign_add(&waste.sign, 0, ns, (struct evidence){0});
+        sum_add(map_put(&total_by_type, launch->type), launch->total_ns);
     }
-    if (worst)
-        sign->evidence = evidence_of_id(pass, worst->first_event);
+    if (waste.worst) {
+        waste.worst_total_ns = *map_put(&total_by_type, waste.worst->type);
+        waste.others = (int64_t)total_by_type.count - 1;
+        waste.sign.evidence = evidence_of_id(pass, waste.worst->first_event);
+    }
+    map_free(&total_by_type);
+    waste.sign = per_gpu(pass, waste.sign);
     if (!pass->profile->run.has_no_timeline) /* kernels that overlap fill the GPU together */
-        sign->ns = min_i64(sign->ns, pass->profile->breakdown.parts[PART_KERNELS]);
-    return worst;
+        waste.sign.ns = min_i64(waste.sign.ns, pass->profile->breakdown.parts[PART_KERNELS]);
+    return waste;
 }
 
-static char *end_with_others(struct buffer *text, const struct launch_total *worst,
-                             const struct sign *sign) {
-    buffer_printf(text, ", for %s.", units_duration(worst->total_ns).text);
-    if (sign->count > 1)
-        buffer_printf(text, " %s other launch shape%s alike.", units_count(sign->count - 1).text,
-                      sign->count > 2 ? "s are" : " is");
+static char *end_with_others(struct buffer *text, const struct waste *waste) {
+    buffer_printf(text, ", for %s.", units_duration(waste->worst_total_ns).text);
+    if (waste->others)
+        buffer_printf(text, " %s other launch shape%s alike.", units_count(waste->others).text,
+                      waste->others > 1 ? "s are" : " is");
     return buffer_take(text);
 }
 
 static void check_small_grids(struct pass *pass) {
-    struct sign sign = {0};
-    const struct launch_total *worst = sum_waste(pass, small_grid_waste, &sign);
+    struct waste waste = sum_waste(pass, small_grid_waste);
+    const struct launch_total *worst = waste.worst;
     if (!worst)
         return;
     int64_t blocks = shape_volume(trace_type(pass->trace, worst->type)->shape.grid);
@@ -336,8 +356,9 @@ static void check_small_grids(struct pass *pass) {
     report(pass,
            &(struct draft){
                "small-grid", "Grid smaller than the GPU",
-               "Launch several blocks for each multiprocessor, or run other work beside it.", sign},
-           end_with_others(&text, worst, &sign));
+               "Launch several blocks for each multiprocessor, or run other work beside it.",
+               waste.sign},
+           end_with_others(&text, &waste));
 }
 
 static void check_occupancy(struct pass *pass) {
@@ -349,8 +370,8 @@ static void check_occupancy(struct pass *pass) {
         [LIMITER_SHARED_MEMORY] =
             "Use less shared memory a block, and check with Nsight Compute that it helps.",
     };
-    struct sign sign = {0};
-    const struct launch_total *worst = sum_waste(pass, low_occupancy_waste, &sign);
+    struct waste waste = sum_waste(pass, low_occupancy_waste);
+    const struct launch_total *worst = waste.worst;
     const struct launch_shape *shape = worst ? &trace_type(pass->trace, worst->type)->shape : NULL;
     struct occupancy occupancy;
     if (!worst || !occupancy_of(trace_device(pass->trace, worst->device), shape, &occupancy))
@@ -364,8 +385,8 @@ static void check_occupancy(struct pass *pass) {
         buffer_printf(&text, ", with only %d of each warp's 32 threads", (int)threads);
     report(pass,
            &(struct draft){"low-occupancy", "Low occupancy",
-                           advice[threads < 32 ? LIMITER_BLOCKS : occupancy.limiter], sign},
-           end_with_others(&text, worst, &sign));
+                           advice[threads < 32 ? LIMITER_BLOCKS : occupancy.limiter], waste.sign},
+           end_with_others(&text, &waste));
 }
 
 static void check_overhead(struct pass *pass) {

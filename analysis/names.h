@@ -49,6 +49,10 @@ enum overhead_class {
 
 enum overhead_class overhead_class_of(const char *name);
 
+static inline bool style_is_openacc(enum event_style style) {
+    return style >= RANGE_ACC_COMPUTE && style <= RANGE_ACC_OTHER;
+}
+
 /* An NCCL kernel, or an MPI call. */
 bool type_is_communication(const struct event_type *type);
 

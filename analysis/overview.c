@@ -7,6 +7,9 @@ enum {
     WORTH_SAYING_PERCENT = 5
 };
 
+const char overview_clock_caveat[] =
+    "Ranks are placed in time by their hosts' clocks, which may disagree.";
+
 static int64_t idle_ns(const struct breakdown *breakdown) {
     return breakdown->parts[PART_IDLE_API] + breakdown->parts[PART_IDLE_HOST];
 }
@@ -124,9 +127,17 @@ static void add_use(struct buffer *text, const struct profile *profile) {
 
 static void add_asides(struct buffer *text, const struct profile *profile) {
     int64_t running_ns = profile->breakdown.parts[PART_KERNELS];
-    if (!profile->scope.has_range && profile->kernel_sum_ns - running_ns > running_ns / 100)
+    if (!profile->scope.has_range && profile->devices.count == 0 &&
+        profile->kernel_sum_ns - running_ns > running_ns / 100)
         buffer_printf(text, " Kernels overlap: their times sum to %s, but one is running for %s.",
                       units_duration(profile->kernel_sum_ns).text, units_duration(running_ns).text);
+    if (profile->devices.count > 1) {
+        buffer_printf(text, " On average, each of the %zu GPUs runs a kernel for ",
+                      profile->devices.count);
+        add_percent(text, profile_mean_part(profile, PART_KERNELS),
+                    breakdown_active(&profile->breakdown));
+        buffer_add_text(text, " of the active span.");
+    }
     if (profile->copy_busy_ns)
         buffer_printf(text, " Copying takes %s.", units_duration(profile->copy_busy_ns).text);
     if (profile->nccl_sum_ns)

@@ -11,4 +11,6 @@ NEVER_NULL char *overview_paragraph(const struct profile *profile);
 /* Which rank holds the others up; NULL without ranks. */
 char *overview_ranks(const struct profile *profile);
 
+extern const char overview_clock_caveat[]; /* one sentence, for a run with ranks */
+
 #endif

@@ -84,6 +84,7 @@ static const char *describe(struct pass *pass, const struct first *first) {
 void pass_first_use_finish(struct pass *pass) {
     struct sign signs[2] = {pass->first_uses->loading, {0}};
     const struct first *worst[2] = {0};
+    signs[0].ns /= max_i64((int64_t)pass->profile->devices.count, 1); /* GPUs load side by side */
     array_for_each (first, &pass->first_uses->firsts) {
         int64_t usual = usual_ns(pass, first);
         if (usual == UNKNOWN)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum {
+    DEEPEST_REGION = 16,
     VOTERS = 256,         /* instances of a kernel that vote on its neighbours and its range */
     CLOCK_SAMPLES = 4096, /* durations that show a clock's step */
     GPU_STEP_NS = 32,     /* the finest that any GPU's timestamps have */
@@ -39,6 +40,7 @@ struct rows_state {
     ARRAY(struct variant_place) variants;
     uint32_t *last_kernel; /* by process: a row plus 1 */
     struct clock_probe gpu_clock, host_clock;
+    bool has_openacc;
 };
 
 void pass_rows_begin(struct pass *pass) {
@@ -140,6 +142,7 @@ struct type_facts *pass_rows_facts(struct pass *pass, uint32_t type) {
         return facts;
     facts->type = trace_type(pass->trace, type);
     facts->kind = facts->type->kind;
+    pass->rows->has_openacc |= style_is_openacc(facts->type->style);
     facts->is_communication = type_is_communication(facts->type);
     if (facts->kind == EVENT_API)
         facts->call_class = call_class_of(facts->type->name);
@@ -214,6 +217,22 @@ static void note_copy(struct pass *pass, const struct step *step, struct variant
         tally_add(pass->tally, series, step->event.value);
 }
 
+/* An OpenACC region that does not say what it moves gets the bytes of the copies that it launches.
+ */
+static void credit_regions(struct pass *pass, const struct step *step) {
+    struct event range = step->call;
+    for (int depth = 0; depth < DEEPEST_REGION && trace_event(pass->trace, range.link, &range);
+         depth++) {
+        const struct type_facts *facts = pass_rows_facts(pass, range.type);
+        if (!facts->series || !style_is_openacc(facts->type->style) || range.value != UNKNOWN)
+            continue;
+        struct variant *variant =
+            &pass->profile->rows.items[facts->row].variants.items[facts->variant];
+        variant->bytes = max_i64(variant->bytes, 0);
+        sum_add(&variant->bytes, step->event.value);
+    }
+}
+
 void pass_rows_step(struct pass *pass, const struct step *step) {
     const struct type_facts *facts = step->facts;
     if (!facts->series)
@@ -235,6 +254,9 @@ void pass_rows_step(struct pass *pass, const struct step *step) {
         note_neighbours(pass, step);
     else if (state->bytes_series || (facts->kind == EVENT_RANGE && step->event.value != UNKNOWN))
         note_copy(pass, step, &row->variants.items[facts->variant]);
+    if (facts->kind == EVENT_MEMCPY && step->call_facts && step->event.value != UNKNOWN &&
+        pass->rows->has_openacc)
+        credit_regions(pass, step);
 }
 
 static uint64_t winner(const struct vote *vote) {

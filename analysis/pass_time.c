@@ -12,7 +12,9 @@ enum {
 
 struct device_state {
     struct sweep sweep;
-    int64_t kernel_reach_ns, copy_reach_ns;
+    int64_t kernel_reach_ns, copy_reach_ns, work_reach_ns;
+    /* Calls that wait: the one in which the work so far ended, if any, and the latest. */
+    struct event waits[2];
     int64_t unstalled_ns; /* when the last kernel began, or the last migration ended */
 };
 
@@ -25,10 +27,9 @@ struct time_state {
     struct sweep sweep;
     struct causes *causes;
     struct device_state *devices;        /* by id */
-    struct device_list *process_devices; /* by process; NULL unless several devices have work */
-    int64_t work_reach_ns, overhead_reach_ns;
-    /* Calls that wait: the one in which the work so far ended, if any, and the latest. */
-    struct event waits[2];
+    struct device_list *process_devices; /* by process */
+    bool has_several_devices;
+    int64_t overhead_reach_ns;
     /* Work in scope that has been launched is waited for, though its range may have closed. */
     bool awaits_work;
     int64_t awaited_call_ns, awaited_start_ns;
@@ -62,23 +63,26 @@ void pass_time_begin(struct pass *pass) {
     const struct profile *profile = pass->profile;
     state->sweep = scoped_sweep(pass, (struct extent){profile->first_gpu_ns, profile->last_gpu_ns});
     state->causes = causes_new(pass);
-    state->work_reach_ns = state->overhead_reach_ns = REACHES_NOTHING;
+    state->overhead_reach_ns = REACHES_NOTHING;
     uint32_t count = trace_counts(pass->trace)->devices;
     state->devices = xcalloc((size_t)count + 1, sizeof *state->devices);
     int used = 0;
     for (uint32_t id = 0; id <= count; id++) {
         state->devices[id] =
-            (struct device_state){scoped_sweep(pass, pass->device_extents[id]), REACHES_NOTHING,
-                                  REACHES_NOTHING, REACHES_NOTHING};
+            (struct device_state){.sweep = scoped_sweep(pass, pass->device_extents[id]),
+                                  .kernel_reach_ns = REACHES_NOTHING,
+                                  .copy_reach_ns = REACHES_NOTHING,
+                                  .work_reach_ns = REACHES_NOTHING,
+                                  .unstalled_ns = REACHES_NOTHING};
         used += id && pass->device_extents[id].first_ns != UNKNOWN;
     }
-    if (used > 1)
-        list_devices(pass);
+    state->has_several_devices = used > 1;
+    list_devices(pass);
 }
 
 void pass_time_free(struct pass *pass) {
     struct time_state *state = pass->time;
-    for (size_t i = 0; state->process_devices && i <= trace_counts(pass->trace)->processes; i++)
+    for (size_t i = 0; i <= trace_counts(pass->trace)->processes; i++)
         array_free(&state->process_devices[i]);
     free(state->process_devices);
     free(state->devices);
@@ -96,7 +100,7 @@ static void advance(struct time_state *state, int64_t to_ns) {
 static void cover_host(struct time_state *state, uint32_t process, enum layer layer,
                        int64_t start_ns, int64_t end_ns) {
     sweep_cover(&state->sweep, layer, start_ns, end_ns);
-    if (state->process_devices)
+    if (state->has_several_devices)
         array_for_each (device, &state->process_devices[process])
             sweep_cover(&state->devices[*device].sweep, layer, start_ns, end_ns);
 }
@@ -151,7 +155,8 @@ static bool holds(const struct event *wait, int64_t time_ns) {
 /* A wait that returns at once costs nothing. One that drains the GPU leaves it idle until it has
  * returned and the next launch has arrived; host code between the two has its own finding. */
 static void note_drain(struct pass *pass, const struct step *step, int64_t gap_start_ns) {
-    const struct event *wait = &pass->time->waits[!holds(&pass->time->waits[0], gap_start_ns)];
+    const struct event *waits = pass->time->devices[step->lane->device].waits;
+    const struct event *wait = &waits[!holds(&waits[0], gap_start_ns)];
     if (holds(wait, gap_start_ns) && wait->end_ns <= step->call.start_ns)
         sign_add(&pass->signs.drains, 1,
                  wait->end_ns - gap_start_ns +
@@ -181,26 +186,30 @@ static void note_gap(struct pass *pass, const struct step *step, int64_t gap_sta
 
 static void step_work(struct pass *pass, const struct step *step) {
     struct time_state *state = pass->time;
+    struct device_state *device = &state->devices[step->lane->device];
     const struct event *work = &step->event;
     bool is_copy = step->facts->kind == EVENT_MEMCPY || step->facts->kind == EVENT_MEMSET;
     enum layer layer = is_copy ? LAYER_COPY : LAYER_KERNEL;
     if (step->in_scope) {
         note_overlap(pass, step, is_copy);
         note_migration(pass, step);
-        note_gap(pass, step, state->work_reach_ns);
+        note_gap(pass, step, device->work_reach_ns);
     } else {
         layer = LAYER_OTHER_WORK;
     }
-    reach_extend(&state->work_reach_ns, work->start_ns, work->end_ns);
+    reach_extend(&device->work_reach_ns, work->start_ns, work->end_ns);
     sweep_cover(&state->sweep, layer, work->start_ns, work->end_ns);
-    if (state->process_devices)
-        sweep_cover(&state->devices[step->lane->device].sweep, layer, work->start_ns, work->end_ns);
+    if (state->has_several_devices)
+        sweep_cover(&device->sweep, layer, work->start_ns, work->end_ns);
 }
 
-static void note_wait(struct time_state *state, const struct event *call) {
-    if (holds(&state->waits[1], state->work_reach_ns))
-        state->waits[0] = state->waits[1];
-    state->waits[1] = *call;
+static void note_wait(struct time_state *state, const struct step *step) {
+    array_for_each (id, &state->process_devices[step->lane->process]) {
+        struct device_state *device = &state->devices[*id];
+        if (holds(&device->waits[1], device->work_reach_ns))
+            device->waits[0] = device->waits[1];
+        device->waits[1] = step->event;
+    }
 }
 
 static void step_call(struct pass *pass, const struct step *step) {
@@ -217,7 +226,7 @@ static void step_call(struct pass *pass, const struct step *step) {
     else if (class == CALL_ALLOCATION && !step->is_setup)
         sign_add(&pass->signs.allocations, 1, active_ns, evidence_of(call));
     else if (class == CALL_WAIT)
-        note_wait(state, call);
+        note_wait(state, step);
 }
 
 static void step_overhead(struct pass *pass, const struct step *step) {
@@ -259,7 +268,7 @@ void pass_time_finish(struct pass *pass) {
     advance(state, TRACE_MAX_TIME);
     pass->profile->breakdown = state->sweep.breakdown;
     causes_finish(state->causes);
-    for (uint32_t id = 1; state->process_devices && id <= trace_counts(pass->trace)->devices;
+    for (uint32_t id = 1; state->has_several_devices && id <= trace_counts(pass->trace)->devices;
          id++) {
         struct sweep *sweep = &state->devices[id].sweep;
         sweep_cover(sweep, LAYER_CALL, TRACE_MAX_TIME, TRACE_MAX_TIME);

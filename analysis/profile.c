@@ -2,6 +2,7 @@
 
 #include "analysis/pass.h"
 #include "analysis/store.h"
+#include "analysis/sums.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -55,7 +56,8 @@ static void gather_warnings(struct profile *profile, struct trace *trace) {
         if (note->level == NOTE_WARNING && note->text)
             array_push(&profile->warnings, profile_text(profile, note->text));
     }
-    if (profile->run.state == RUN_CUT_SHORT && !is_warned_of(profile, "cut"))
+    if (profile->run.state == RUN_CUT_SHORT && !is_warned_of(profile, "cut") &&
+        !is_warned_of(profile, "stops before"))
         array_push(&profile->warnings, "The recording was cut short: its end is missing.");
     if (profile->run.state == RUN_LIVE)
         array_push(&profile->warnings, "The recording is still in progress.");
@@ -166,6 +168,14 @@ struct profile *profile_get(struct trace *trace, const struct scope *scope,
         return NULL;
     }
     return profile;
+}
+
+int64_t profile_mean_part(const struct profile *profile, enum part part) {
+    int64_t sum = 0;
+    array_for_each (device, &profile->devices)
+        sum_add(&sum, device->breakdown.parts[part]);
+    return profile->devices.count ? sum / (int64_t)profile->devices.count
+                                  : profile->breakdown.parts[part];
 }
 
 const char *variant_host_memory(const struct variant *variant) {

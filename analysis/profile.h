@@ -157,6 +157,8 @@ void profile_free(struct profile *profile);
 
 /* A copy of `text` that lives as long as the profile. NULL stays NULL. */
 const char *profile_text(struct profile *profile, const char *text);
+/* A part of the breakdown, as the mean of the GPUs where there are several. */
+int64_t profile_mean_part(const struct profile *profile, enum part part);
 /* Of a copy: "pageable", "pinned" or "managed"; NULL if it has no such side, or does not say. */
 const char *variant_host_memory(const struct variant *variant);
 /* A row's name, but a family of one range goes by that range's own. */

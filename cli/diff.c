@@ -90,15 +90,20 @@ static char *side_title(const struct invocation *call, size_t first, size_t coun
 
 static void print_diff(const struct invocation *call, const struct job *job,
                        const struct diff *diff) {
-    char *a = side_title(call, 0, diff->run_count[SIDE_A]);
-    char *b = side_title(call, diff->run_count[SIDE_A], diff->run_count[SIDE_B]);
+    struct comparison_input input = {.diff = diff, .top = job->options.top};
+    char *titles[SIDE_COUNT];
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        size_t first = side == SIDE_A ? 0 : diff->run_count[SIDE_A];
+        input.titles[side] = titles[side] = side_title(call, first, diff->run_count[side]);
+        input.runs[side] = (struct report_run){job->traces.items[first], diff->first[side],
+                                               job->request.names, first};
+    }
     struct page page = reports_page(call);
     command_end_progress(call);
-    comparison_print(&page, diff, job->request.names, (const char *const[]){a, b},
-                     job->options.top);
+    comparison_print(&page, &input);
     fflush(stdout);
-    free(a);
-    free(b);
+    free(titles[SIDE_A]);
+    free(titles[SIDE_B]);
 }
 
 static const struct diff_time *gated_time(const struct invocation *call, const struct diff *diff,

@@ -88,15 +88,19 @@ static void print_findings(struct page *page, const struct diff *diff) {
     }
 }
 
-static void print_text(struct page *page, const struct diff *diff, struct names *names,
-                       const char *const titles[SIDE_COUNT], size_t top) {
-    summary_print_title(page, "A: ", diff->first[SIDE_A], titles[SIDE_A]);
-    summary_print_title(page, "B: ", diff->first[SIDE_B], titles[SIDE_B]);
+static void print_text(struct page *page, const struct comparison_input *input) {
+    const struct diff *diff = input->diff;
+    struct names *names = input->runs[SIDE_A].names;
+    size_t top = input->top;
+    summary_print_title(page, "A: ", diff->first[SIDE_A], input->titles[SIDE_A]);
+    summary_print_title(page, "B: ", diff->first[SIDE_B], input->titles[SIDE_B]);
     summary_print_scope(page, &diff->first[SIDE_A]->scope);
     page_break(page);
     array_for_each (sentence, &diff->sentences)
         page_prose(page, "", "%s", *sentence);
     print_parts(page, diff);
+    summary_print_ranks(page, &input->runs[SIDE_A], " of A", top);
+    summary_print_ranks(page, &input->runs[SIDE_B], " of B", top);
     print_rows(page, diff, names, KINDS_KERNELS, top);
     print_pairings(page, diff, top);
     static const uint32_t others[] = {KINDS_COPIES, KIND_BIT(EVENT_API), KIND_BIT(EVENT_RANGE),
@@ -109,12 +113,11 @@ static void print_text(struct page *page, const struct diff *diff, struct names 
         page_prose(page, "Note: ", "%s", *note);
 }
 
-void comparison_print(struct page *page, const struct diff *diff, struct names *names,
-                      const char *const titles[SIDE_COUNT], size_t top) {
+void comparison_print(struct page *page, const struct comparison_input *input) {
     if (page->format == PAGE_JSON)
-        comparison_print_json(page, diff);
+        comparison_print_json(page, input);
     else if (page->format == PAGE_CSV)
-        comparison_print_csv(page, diff);
+        comparison_print_csv(page, input->diff);
     else
-        print_text(page, diff, names, titles, top);
+        print_text(page, input);
 }

@@ -46,7 +46,9 @@ static void write_figure(struct json *json, const char *key, const struct diff_t
     json_close(json, '}');
 }
 
-static void write_side(struct json *json, const struct diff *diff, int side) {
+static void write_side(struct page *page, const struct comparison_input *input, int side) {
+    struct json *json = &page->json;
+    const struct diff *diff = input->diff;
     struct breakdown breakdown;
     for (enum part part = 0; part < PART_COUNT; part++)
         breakdown.parts[part] = diff->parts[part].time.ns[side];
@@ -54,6 +56,8 @@ static void write_side(struct json *json, const struct diff *diff, int side) {
     summary_json_times(json, diff->first[side]->run.has_no_timeline ? NULL : &breakdown,
                        diff->kernel_sum.ns[side]);
     json_integer(json, "runs", (int64_t)diff->run_count[side]);
+    page_table_once(page, "devices", table_of_devices(&input->runs[side]));
+    page_table_once(page, "ranks", table_of_ranks(&input->runs[side]));
     json_close(json, '}');
 }
 
@@ -161,14 +165,15 @@ static void write_texts(struct json *json, const char *key, const char *const *t
     json_close(json, ']');
 }
 
-void comparison_print_json(struct page *page, const struct diff *diff) {
+void comparison_print_json(struct page *page, const struct comparison_input *input) {
+    const struct diff *diff = input->diff;
     struct json *json = &page->json;
     json_open(json, NULL, '{');
     json_integer(json, "schema", 1);
     json_text(json, "headline", diff->headline);
     write_texts(json, "sentences", diff->sentences.items, diff->sentences.count);
-    write_side(json, diff, SIDE_A);
-    write_side(json, diff, SIDE_B);
+    write_side(page, input, SIDE_A);
+    write_side(page, input, SIDE_B);
     write_figure(json, "active", &diff->active, diff->has_timeline);
     write_figure(json, "wall", &diff->wall, diff->has_timeline);
     write_figure(json, "selected", &diff->selected, diff->first[SIDE_A]->scope.filter != NULL);

@@ -165,7 +165,7 @@ struct table *stats_openacc(const struct stats_input *input) {
     struct table *table = sum_table("Num Calls", rest, COUNT_OF(rest));
     array_for_each (row, &profile->rows)
         array_for_each (variant, &row->variants)
-            if (variant->style >= RANGE_ACC_COMPUTE && variant->style <= RANGE_ACC_OTHER)
+            if (style_is_openacc(variant->style))
                 put_region(table, &input->run, variant, &projections);
     map_free(&projections);
     return finish(table, TOTAL_COLUMN);

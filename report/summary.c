@@ -97,9 +97,8 @@ static void print_threads(struct page *page, const struct report_run *run, size_
     }
     print_top(page, table_of_threads(run, own < top ? own : top), top, own, "cpu_thread_sum");
     if (spins)
-        page_prose(
-            page, "",
-            "Spinning is the part of the GPU waits spent on the CPU: CPU time that does no work.");
+        page_prose(page, "",
+                   "Spinning is the CPU time inside those GPU waits: it is not your code's.");
 }
 
 static void print_measured(struct page *page, const struct stats_input *input, size_t top) {
@@ -111,6 +110,24 @@ static void print_measured(struct page *page, const struct stats_input *input, s
         page_break(page);
         page_prose(page, "", "Nsight Compute measured none of these kernels.");
     }
+}
+
+void summary_print_ranks(struct page *page, const struct report_run *run, const char *side,
+                         size_t top) {
+    enum {
+        NOT_WAITING_COLUMN = 6
+    };
+    struct table *devices = table_of_devices(run);
+    struct table *ranks = table_of_ranks(run);
+    char *headings[] = {xasprintf("GPU%s", side), xasprintf("Rank%s", side)};
+    devices->columns.items[0].heading = headings[0];
+    ranks->columns.items[0].heading = headings[1];
+    if (ranks->rows.count > top) /* so that the straggler is among those shown */
+        table_sort(ranks, NOT_WAITING_COLUMN, true);
+    print_top(page, devices, top, 0, NULL);
+    print_top(page, ranks, top, 0, NULL);
+    free(headings[0]);
+    free(headings[1]);
 }
 
 static void print_opening(struct page *page, const struct profile *profile, const char *title) {
@@ -134,10 +151,9 @@ static void print_text(struct page *page, const struct stats_input *input, const
     print_findings(page, profile);
     if (breakdown_active(&profile->breakdown) > 0)
         print_top(page, table_of_breakdown(profile, CAUSES_A_PART), SIZE_MAX, 0, NULL);
-    print_top(page, table_of_devices(run), 2 * top, 0, NULL);
-    if (print_top(page, table_of_ranks(run), 2 * top, 0, "rank_sum"))
-        page_prose(page, "",
-                   "Ranks are placed in time by their hosts' clocks, which may disagree.");
+    summary_print_ranks(page, run, "", top);
+    if (profile->ranks.count)
+        page_prose(page, "", "%s", overview_clock_caveat);
     print_rows(page, run, KINDS_KERNELS, top, "cuda_gpu_kern_sum");
     print_measured(page, input, top);
     print_transfers(page, run, top);

@@ -62,21 +62,32 @@ char *device_label(struct trace *trace, uint32_t device) {
                                         : xstrdup(name);
 }
 
+static int64_t first_rank_on(struct trace *trace, uint32_t device) {
+    for (uint32_t id = 1; id <= trace_counts(trace)->lanes; id++) {
+        const struct lane *lane = trace_lane(trace, id);
+        if (lane->kind == LANE_STREAM && lane->device == device && lane->process)
+            return trace_process(trace, lane->process)->rank;
+    }
+    return UNKNOWN;
+}
+
 struct table *table_of_devices(const struct report_run *run) {
     static const struct column columns[] = {
         {"device", "GPU", COLUMN_NAME},
-        {"host", "Host", COLUMN_NAME, 2},
-        {"startup_ns", "Start-up", COLUMN_DURATION, 1},
+        {"first_rank", "Rank", COLUMN_PLAIN, 1},
+        {"host", "Host", COLUMN_NAME, 3},
+        {"startup_ns", "Start-up", COLUMN_DURATION, 2},
         {"kernels_ns", "Kernels", COLUMN_DURATION},
         {"copies_ns", "Copies", COLUMN_DURATION},
         {"idle_api_ns", "Idle, call", COLUMN_DURATION},
         {"idle_host_ns", "Idle, host", COLUMN_DURATION},
-        {"shutdown_ns", "Shutdown", COLUMN_DURATION, 1},
+        {"shutdown_ns", "Shutdown", COLUMN_DURATION, 2},
     };
     struct table *table = table_new(columns, COUNT_OF(columns));
     array_for_each (device, &run->profile->devices) {
         table_add_row(table, (struct table_tag){device});
         table_put_owned(table, device_label(run->trace, device->device));
+        table_put_integer(table, first_rank_on(run->trace, device->device));
         table_put_text(table, trace_device(run->trace, device->device)->host);
         for (enum part part = 0; part < PART_COUNT; part++)
             table_put_integer(table, device->breakdown.parts[part]);

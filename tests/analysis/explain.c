@@ -245,6 +245,8 @@ static void openacc_regions_come_with_their_gpu_time_and_bytes(void **state) {
     struct event_type upload = styled(EVENT_RANGE, RANGE_ACC_UPLOAD, "Enqueue Upload");
     upload.location = "sum.c:12";
     for (int64_t at_ns = 0; at_ns < 200 * US; at_ns += 100 * US) {
+        add_host(&run, LANE_RANGES, styled(EVENT_RANGE, RANGE_ACC_DATA, "Enter Data"), at_ns,
+                 75 * US, UNKNOWN);
         add_host(&run, LANE_RANGES, upload, at_ns, 50 * US, 4000);
         add_call(&run, "cuMemcpyHtoDAsync_v2", at_ns + US, 5 * US);
         add_work(&run, event_type_of_copy(COPY_HOST_TO_DEVICE, MEMORY_PINNED, MEMORY_DEVICE),
@@ -258,9 +260,10 @@ static void openacc_regions_come_with_their_gpu_time_and_bytes(void **state) {
     struct page page = page_on(out, PAGE_CSV, 0, CHARSET_UTF8);
     page_table_once(&page, NULL, stats_openacc(&(struct stats_input){{trace, profile}}));
     fclose(out);
+    assert_contains(text, ",Enter Data,8000,2,0.008\n");
     assert_contains(
         text,
-        "\n100.0,100000,2,50000.0,50000.0,50000,50000,0.0,Enqueue Upload@sum.c:12,8000,2,0.008\n");
+        "\n40.0,100000,2,50000.0,50000.0,50000,50000,0.0,Enqueue Upload@sum.c:12,8000,2,0.008\n");
     free(text);
     profile_free(profile);
     trace_close(trace);
