@@ -147,7 +147,7 @@ static bool depends_on_host(const struct row *row) {
 
 static struct margin margin_of(const struct diff_request *request, const struct row *a,
                                const struct row *b) {
-    struct margin margin = {request->threshold, 1, depends_on_host(a) || depends_on_host(b)};
+    struct margin margin = {request->threshold, 1, depends_on_host(a) || depends_on_host(b), NAN};
     for (size_t run = 0; run < request_runs(request); run++) {
         const struct profile *profile = request->profiles[run];
         margin.step_ns =
@@ -230,10 +230,11 @@ static void note_first_calls(struct buffer *note, const struct row *a, const str
 }
 
 static void compare_calls(struct diff *diff, const struct diff_request *request,
-                          const struct match *match, struct diff_row *row) {
+                          const struct match *match, double usual_deviation, struct diff_row *row) {
     const struct row *a = row->sides[SIDE_A].row;
     const struct row *b = row->sides[SIDE_B].row;
     struct margin margin = margin_of(request, a, b);
+    margin.usual_deviation = usual_deviation;
     struct shape_match shapes;
     row->per_call = verdict_of_rows(&match->rows[SIDE_A], &match->rows[SIDE_B], &margin, &shapes);
     struct buffer note = {0};
@@ -250,7 +251,7 @@ static void compare_calls(struct diff *diff, const struct diff_request *request,
 }
 
 static void add_row(struct diff *diff, const struct diff_request *request,
-                    const struct match *match) {
+                    const struct match *match, double usual_deviation) {
     struct diff_row row = {.per_call = {VERDICT_NONE, NAN, NAN, NAN, NULL}};
     for (int side = 0; side < SIDE_COUNT; side++)
         row.sides[side] =
@@ -269,7 +270,7 @@ static void add_row(struct diff *diff, const struct diff_request *request,
     if (a->row && b->row && row.kind != EVENT_SAMPLE) {
         row.count_effect_ns =
             round_ns((double)(b->count - a->count) * (double)a->total_ns / (double)a->count);
-        compare_calls(diff, request, match, &row);
+        compare_calls(diff, request, match, usual_deviation, &row);
     }
     row.per_call_effect_ns = row.delta_ns - row.count_effect_ns;
     array_push(&diff->rows, row);
@@ -283,13 +284,41 @@ static int compare_rows(const void *left, const void *right) {
     return order ? order : strcmp(a->name, b->name);
 }
 
+/* Three in four kernels vary less than this between runs. NAN with too few runs or kernels. */
+static double usual_deviation_of(const struct match_list *matches, size_t run_count) {
+    enum {
+        FEWEST_KERNELS = 8
+    };
+    ARRAY(double) deviations = {0};
+    double *times = xcalloc(run_count, sizeof *times);
+    array_for_each (match, matches) {
+        const struct row_runs *a = &match->rows[SIDE_A];
+        const struct row_runs *b = &match->rows[SIDE_B];
+        if (!a->count || !b->count || a->items[0]->kind != EVENT_KERNEL)
+            continue;
+        for (size_t i = 0; i < a->count + b->count; i++)
+            times[i] = (i < a->count ? a->items[i] : b->items[i - a->count])->time.steady.mean;
+        double deviation =
+            deviation_between_runs(times, a->count, times + a->count, b->count) / times[0];
+        if (isfinite(deviation))
+            array_push(&deviations, deviation);
+    }
+    array_sort(&deviations, compare_doubles);
+    double usual =
+        deviations.count >= FEWEST_KERNELS ? deviations.items[deviations.count * 3 / 4] : NAN;
+    array_free(&deviations);
+    free(times);
+    return usual;
+}
+
 void diff_match_rows(struct diff *diff, const struct diff_request *request) {
     struct match_list matches = {0};
     match_exactly(&matches, request, !diff->has_timeline);
     match_leftovers(&matches, false);
     match_leftovers(&matches, true);
+    double usual = usual_deviation_of(&matches, request_runs(request));
     array_for_each (match, &matches) {
-        add_row(diff, request, match);
+        add_row(diff, request, match, usual);
         array_free(&match->rows[SIDE_A]);
         array_free(&match->rows[SIDE_B]);
     }

@@ -139,11 +139,12 @@ bool story_of(struct trace *trace, const struct profile *profile, const struct e
     stages[STAGE_CALL] = queued_ns - start_ns - stages[STAGE_SETUP];
     stages[STAGE_QUEUE] = work->start_ns - queued_ns;
     stages[STAGE_RUN] = event_duration(work);
-    if (story->call.start_ns < work->start_ns) /* a blocking copy queues inside its call */
-        story->behind =
-            last_work(trace, lane, story->call.start_ns, work->start_ns, &story->ahead_count);
 
     story->wait = find_wait(trace, story);
+    /* A blocking copy queues inside its own call. */
+    int64_t waiting_ns = story->wait.id == story->call.id ? start_ns : queued_ns;
+    if (waiting_ns < work->start_ns)
+        story->behind = last_work(trace, lane, waiting_ns, work->start_ns, &story->ahead_count);
     if (story->wait.id == story->call.id && story->behind.id) {
         int64_t waited_ns = min_i64(story->behind.end_ns - start_ns, stages[STAGE_CALL]);
         stages[STAGE_CALL] -= waited_ns;

@@ -61,18 +61,37 @@ static double mean_of(const double *values, size_t count) {
     return sum / (double)count;
 }
 
-double spread_between_runs(const double *a, size_t a_count, const double *b, size_t b_count) {
+double deviation_between_runs(const double *a, size_t a_count, const double *b, size_t b_count) {
     if (a_count + b_count < 3)
         return NAN;
     double means[] = {mean_of(a, a_count), mean_of(b, b_count)};
-    double squares[] = {0, 0};
+    double squares = 0;
     for (size_t i = 0; i < a_count; i++)
-        squares[0] += pow(a[i] - means[0], 2);
+        squares += pow(a[i] - means[0], 2);
     for (size_t i = 0; i < b_count; i++)
-        squares[1] += pow(b[i] - means[1], 2);
+        squares += pow(b[i] - means[1], 2);
+    return sqrt(squares / (double)(a_count + b_count - 2));
+}
+
+/* Two or three runs say little about one kernel's spread, but all the kernels together say more.
+ * So one that varies about as the others do borrows degrees of freedom from them. */
+static double borrowed_spread(const double *a, size_t a_count, const double *b, size_t b_count,
+                              double usual_deviation) {
+    enum {
+        BORROWED_FREEDOM = 4,
+        ALIKE = 4
+    };
+    double own = deviation_between_runs(a, a_count, b, b_count);
     double freedom = (double)(a_count + b_count - 2);
-    double pooled = (squares[0] + squares[1]) / freedom;
-    return student(&of_runs, freedom) * sqrt(pooled / (double)a_count + pooled / (double)b_count);
+    double spread = student(&of_runs, freedom) * own;
+    if (own <= ALIKE * usual_deviation)
+        spread = fmin(spread,
+                      student(&of_runs, freedom + BORROWED_FREEDOM) * fmax(own, usual_deviation));
+    return spread * sqrt(1 / (double)a_count + 1 / (double)b_count);
+}
+
+double spread_between_runs(const double *a, size_t a_count, const double *b, size_t b_count) {
+    return borrowed_spread(a, a_count, b, b_count, NAN);
 }
 
 static struct change unsure(double size, const char *doubt) {
@@ -222,7 +241,8 @@ static struct change judge_strata(const struct strata *strata, const struct marg
     }
     double before = mean_of(times, a_count);
     double after = mean_of(times + a_count, strata->counts[1]);
-    double by_runs = spread_between_runs(times, a_count, times + a_count, strata->counts[1]);
+    double by_runs = borrowed_spread(times, a_count, times + a_count, strata->counts[1],
+                                     margin->is_host ? NAN : margin->usual_deviation * before);
     double by_calls = spread_between_calls(strata, estimates, before > 0 ? after / before : 1);
     bool has_few = fmin(estimates[0].calls, estimates[a_count].calls) < 5;
     free(estimates);

@@ -30,6 +30,8 @@ struct margin {
     double threshold; /* a fraction */
     int64_t step_ns;  /* of the clock */
     bool is_host;     /* timed on the CPU, which varies far more from run to run */
+    /* How much most kernels vary between repeated runs, as a fraction; NAN if not known. */
+    double usual_deviation;
 };
 
 /* One row in each run of a side that has it. */
@@ -48,6 +50,8 @@ struct shape_match {
 /* The time that one call takes. Neither side is empty. */
 struct change verdict_of_rows(const struct row_runs *a, const struct row_runs *b,
                               const struct margin *margin, struct shape_match *shapes);
+/* The standard deviation of runs about their own side's mean; NAN with one run a side. */
+double deviation_between_runs(const double *a, size_t a_count, const double *b, size_t b_count);
 /* Half the 95% interval of the difference between the sides' means; NAN with one run a side. */
 double spread_between_runs(const double *a, size_t a_count, const double *b, size_t b_count);
 /* A figure that each run gives once. With one run a side it has no interval. */

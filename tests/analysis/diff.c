@@ -110,6 +110,14 @@ static void nor_does_a_third(void **state) {
     char *third = reference_path("own/knobs-same3.sqlite");
     assert_all_same(open_data("knobs-same1.sqlite"), open_run(third));
     assert_all_same(open_run(third), open_data("knobs-same2.sqlite"));
+    /* Even the fewest repeats leave room to find a change of 4% in any kernel. */
+    struct trace *repeats[] = {open_data("knobs-same1.sqlite"), open_run(third),
+                               open_data("knobs-changed1.sqlite")};
+    struct comparison all = compare_runs(repeats, 2, 1, NULL);
+    assert_planted_changes(&all);
+    array_for_each (row, &all.diff->rows)
+        assert_true(row->kind != EVENT_KERNEL || row->per_call.size - row->per_call.low < 0.02);
+    comparison_free(&all);
     free(third);
 }
 
