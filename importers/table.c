@@ -36,15 +36,9 @@ bool table_has_rows(struct database *database, const char *table) {
     return found;
 }
 
-enum column_kind {
-    COLUMN_MISSING,
-    COLUMN_PLAIN,
-    COLUMN_KEY
-};
-
-/* table_info leaves out generated columns, so the file's own expressions never run. */
-static enum column_kind find_column(struct database *database, const char *table, const char *name,
-                                    size_t length) {
+/* Adds the table's columns to `names`, and returns the id of the one that is its key, or 0.
+ * table_info leaves out generated columns, so the file's own expressions never run. */
+static uint32_t list_columns(struct database *database, const char *table, struct interner *names) {
     enum {
         INFO_NAME = 1,
         INFO_KEY = 5
@@ -52,22 +46,30 @@ static enum column_kind find_column(struct database *database, const char *table
     char *sql = xasprintf("PRAGMA table_info(\"%s\")", table);
     sqlite3_stmt *query = NULL;
     sqlite3_prepare_v2(database_sqlite(database), sql, -1, &query, NULL);
-    enum column_kind kind = COLUMN_MISSING;
-    while (query && kind == COLUMN_MISSING && sqlite3_step(query) == SQLITE_ROW) {
-        const char *found = (const char *)sqlite3_column_text(query, INFO_NAME);
-        if (found && strlen(found) == length && strncasecmp(found, name, length) == 0)
-            kind = sqlite3_column_int(query, INFO_KEY) == 1 ? COLUMN_KEY : COLUMN_PLAIN;
+    uint32_t key = 0;
+    while (query && sqlite3_step(query) == SQLITE_ROW) {
+        const char *name = (const char *)sqlite3_column_text(query, INFO_NAME);
+        uint32_t id = intern_text(names, name ? name : "");
+        key = sqlite3_column_int(query, INFO_KEY) == 1 ? id : key;
     }
     sqlite3_finalize(query);
     free(sql);
-    return kind;
+    return key;
 }
 
-static void select_column(struct buffer *list, struct database *database, const char *table,
-                          const char *choices) {
+/* As in SQL, case does not matter. Returns the id in `names`, or 0. */
+static uint32_t find_column(const struct interner *names, const char *name, size_t length) {
+    for (uint32_t id = 1; id <= interner_count(names); id++)
+        if (interner_key_size(names, id) == length &&
+            strncasecmp(interner_key(names, id), name, length) == 0)
+            return id;
+    return 0;
+}
+
+static void select_column(struct buffer *list, const struct interner *names, const char *choices) {
     for (;;) {
         size_t length = strcspn(choices, "| ");
-        if (find_column(database, table, choices, length) != COLUMN_MISSING) {
+        if (find_column(names, choices, length)) {
             buffer_printf(list, "\"%.*s\"", (int)length, choices);
             return;
         }
@@ -184,11 +186,14 @@ static bool select_columns(struct reading *reading, const char *table, const cha
         warn_if_view(reading->tables, table);
         return false;
     }
+    struct interner names = {0};
+    list_columns(database, table, &names);
     for (const char *next = columns; *next; next += *next == ' ') {
         buffer_add_text(list, reading->columns++ ? ", " : "");
-        select_column(list, database, table, next);
+        select_column(list, &names, next);
         next += strcspn(next, " ");
     }
+    interner_free(&names);
     assert(reading->columns <= MAX_COLUMNS);
     return true;
 }
@@ -248,9 +253,12 @@ static void load_string(void *context, const struct row *row) {
 }
 
 void tables_use_strings(struct tables *tables, const char *table, const char *id_column) {
-    struct database *database = tables->source->database;
-    if (find_column(database, table, id_column, strlen(id_column)) == COLUMN_KEY &&
-        find_column(database, table, "value", strlen("value")) != COLUMN_MISSING) {
+    struct interner names = {0};
+    uint32_t key = list_columns(tables->source->database, table, &names);
+    bool has_key = key && key == find_column(&names, id_column, strlen(id_column)) &&
+                   find_column(&names, "value", strlen("value"));
+    interner_free(&names);
+    if (has_key) {
         tables->string_database = database_open(tables->source->fd, DATABASE_READ, tables->error);
         tables->failed = !tables->string_database;
         if (tables->failed)
