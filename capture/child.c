@@ -149,13 +149,18 @@ static bool reached_program(const struct child *child, const struct signalfd_sig
     return was_broadcast && getpgid(child->pid) == getpgrp();
 }
 
-void child_attend(struct child *child) {
+static void take_signals(const struct child *child) {
     struct signalfd_siginfo signal;
     while (read(child->signal_fd, &signal, sizeof signal) == sizeof signal)
         if (signal.ssi_signo != SIGCHLD && !child->has_ended && !reached_program(child, &signal))
             kill(child->pid, (int)signal.ssi_signo);
-    if (!child->has_ended)
-        child->has_ended = waitpid(child->pid, &child->wait_status, WNOHANG) == child->pid;
+}
+
+void child_attend(struct child *child) {
+    take_signals(child);
+    child->has_ended = waitpid(child->pid, &child->wait_status, WNOHANG) == child->pid;
+    if (child->has_ended) /* the Ctrl-C that ended it must not cancel what follows */
+        take_signals(child);
 }
 
 void child_free(struct child *child) {

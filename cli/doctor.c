@@ -2,8 +2,10 @@
 
 #include "capture/checkup.h"
 #include "config.h"
+#include "tui/terminfo.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 static void check_feature(struct checkup *checkup, const char *topic, bool is_built,
                           const char *ability, const char *library) {
@@ -13,7 +15,26 @@ static void check_feature(struct checkup *checkup, const char *topic, bool is_bu
         checkup_add(checkup, topic, false, "not built in; build cuview again with %s", library);
 }
 
+static void check_terminal(struct checkup *checkup) {
+    const char *given = getenv("TERM");
+    const char *chosen = terminfo_choose(STDERR_FILENO);
+    if (!chosen)
+        checkup_add(checkup, "Terminal", false,
+                    "TERM=%s cannot place its cursor; export TERM=xterm-256color, or use cuview "
+                    "snapshot",
+                    given ? given : "");
+    else if (!text_equal(given, chosen))
+        checkup_add(checkup, "Terminal", true, "TERM=%s is not known here, and is drawn as %s",
+                    given ? given : "", chosen);
+    else if (text_equal(given, "xterm") || text_equal(given, "screen"))
+        checkup_add(checkup, "Terminal", false, "TERM=%s has 8 colours; export TERM=%s-256color",
+                    given, given);
+    else
+        checkup_add(checkup, "Terminal", true, "%s", chosen);
+}
+
 static void check_display(struct checkup *checkup, enum charset charset) {
+    check_terminal(checkup);
     if (charset == CHARSET_UTF8)
         checkup_add(checkup, "Locale", true, "UTF-8, so bars are drawn to an eighth of a cell");
     else

@@ -114,17 +114,34 @@ static int64_t count_events(const struct trace *trace, enum lane_kind kind) {
     return count;
 }
 
+static void explain_missing_cuda(const struct invocation *call) {
+    const char *program = path_name(call->operands.items[0]);
+    if (text_equal(program, "srun") || text_starts_with(program, "mpirun") ||
+        text_starts_with(program, "mpiexec"))
+        say(call, "to record each rank, put cuview after the launcher: %s ... cuview record ...",
+            program);
+    else if (!injection_machine_has_driver())
+        say(call, "this machine has no NVIDIA driver; for GPU work, record on a GPU node");
+    else
+        say(call, "no CUDA call was seen; if the program runs in a container or with a cleared "
+                  "environment, run cuview record inside that");
+}
+
 static void report(const struct invocation *call, const struct target *target,
                    const struct trace *trace) {
-    for (uint32_t id = 1; id <= trace_counts(trace)->notes; id++)
-        if (trace_note(trace, id)->level == NOTE_WARNING)
-            say(call, "warning: %s", trace_note(trace, id)->text);
+    bool is_explained = false;
+    for (uint32_t id = 1; id <= trace_counts(trace)->notes; id++) {
+        const struct note *note = trace_note(trace, id);
+        if (note->level == NOTE_WARNING)
+            say(call, "warning: %s", note->text);
+        is_explained = is_explained || strstr(note->text, " was recorded");
+    }
     if (option_given(call, "quiet"))
         return;
     int64_t operations = count_events(trace, LANE_STREAM);
-    if (operations == 0 && !injection_machine_has_driver())
-        say(call, "this machine has no NVIDIA driver; for GPU work, record on a GPU node");
     const struct run_info *run = trace_run(trace);
+    if (!is_explained && !run->driver && count_events(trace, LANE_API) == 0)
+        explain_missing_cuda(call);
     say(call, "wrote %s (%s%s, %s GPU operations, %s events); open %s with: cuview %s",
         target->path, run->state == RUN_CUT_SHORT ? "cut short, " : "",
         units_duration(run->wall_ns).text, units_count(operations).text,

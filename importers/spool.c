@@ -185,6 +185,7 @@ void spool_free(struct spool *spool) {
     interner_free(&spool->source_names);
     memo_free(&spool->lanes);
     memo_free(&spool->types);
+    map_free(&spool->process_ids);
     map_free(&spool->thread_places);
     array_free(&spool->threads);
     map_free(&spool->given_names);

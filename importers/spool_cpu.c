@@ -131,12 +131,13 @@ void spool_take_cpu(struct spool *spool, const struct spool_item *item) {
         *map_put(&spool->given_names, key) = item->text_id[0];
         return;
     }
-    uint32_t process = spool_process(spool, record->thread.pid);
-    if (spool->threads.count < MAX_WATCHED_THREADS ||
-        map_find(&spool->thread_places, spool_thread_key(process, record->thread.tid)))
-        take_for_thread(spool, spool_thread(spool, process, record->thread.tid), item);
-    else
+    if (spool->threads.count >= MAX_WATCHED_THREADS &&
+        !spool_knows_thread(spool, record->thread.pid, record->thread.tid)) {
         spool->left_out += record->kind == SPOOL_THREAD_STATE || record->kind == SPOOL_SAMPLE;
+        return;
+    }
+    uint32_t process = spool_process(spool, record->thread.pid);
+    take_for_thread(spool, spool_thread(spool, process, record->thread.tid), item);
 }
 
 /* The kernel counts user and system time in ticks, and forgets both when a thread ends. As it

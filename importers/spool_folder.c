@@ -78,6 +78,8 @@ bool spool_recorder_is_live(const struct spool *spool) {
     bool is_here =
         machine && spool->recorder_identity && text_starts_with(spool->recorder_identity, machine);
     free(machine);
+    if (is_here && spool->recorder_pid == getpid()) /* it could not write its own end */
+        return false;
     bool is_anothers = is_here && kill((pid_t)spool->recorder_pid, 0) != 0 && errno == EPERM;
     if (!is_here || is_anothers) /* /proc may hide other users' processes */
         return heartbeat_is_fresh(spool);

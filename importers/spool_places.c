@@ -9,16 +9,25 @@ enum {
     MAX_LANES = TRACE_MAX_LANES / 2
 };
 
+static int64_t process_key(const struct spool *spool, int64_t pid) {
+    return (int64_t)spool->source->host << 32 | (uint32_t)pid;
+}
+
 uint32_t spool_process(struct spool *spool, int64_t pid) {
-    int64_t key = (int64_t)spool->source->host << 32 | (uint32_t)pid;
-    uint32_t id = writer_process(spool->writer, key);
-    struct process *process = writer_edit_process(spool->writer, id);
-    if (!process->host) {
+    int64_t *id = map_put(&spool->process_ids, process_key(spool, pid));
+    if (!*id) {
+        *id = writer_process(spool->writer, process_key(spool, pid));
+        struct process *process = writer_edit_process(spool->writer, (uint32_t)*id);
         process->pid = (uint32_t)pid;
         process->rank = spool->source->rank;
         process->host = writer_text(spool->writer, spool_text(spool, spool->source->host));
     }
-    return id;
+    return (uint32_t)*id;
+}
+
+bool spool_knows_thread(const struct spool *spool, int64_t pid, int64_t tid) {
+    const int64_t *process = map_find(&spool->process_ids, process_key(spool, pid));
+    return process && map_find(&spool->thread_places, spool_thread_key((uint32_t)*process, tid));
 }
 
 int64_t spool_thread_key(uint32_t process, int64_t tid) {

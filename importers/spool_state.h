@@ -88,6 +88,7 @@ struct spool {
 
     struct memo lanes, types;
     uint32_t lane_count;
+    struct map process_ids;   /* from host and pid */
     struct map thread_places; /* from process and tid to the place in `threads`, plus 1 */
     ARRAY(struct spool_thread) threads;
     struct map given_names; /* from process and tid to the text id of an NVTX name */
@@ -108,6 +109,7 @@ struct spool {
 
 /* spool_places.c. Those that return a lane give 0 once there are too many. */
 uint32_t spool_process(struct spool *spool, int64_t pid);
+bool spool_knows_thread(const struct spool *spool, int64_t pid, int64_t tid);
 int64_t spool_thread_key(uint32_t process, int64_t tid);
 /* The pointer holds until the next thread is added. */
 NEVER_NULL struct spool_thread *spool_thread(struct spool *spool, uint32_t process, int64_t tid);

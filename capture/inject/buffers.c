@@ -15,6 +15,7 @@ enum {
     GROW_BELOW_NS = 10000000, /* between two requests */
     SHRINK_ABOVE_NS = 100000000,
     BUDGET = 512 << 20,
+    DEVICE_BUFFER = 8 << 20,
     ATTRIBUTE_PER_THREAD = 9, /* which older headers lack */
 };
 
@@ -125,6 +126,12 @@ CUptiResult buffers_start(void) {
     switch_on(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER);
     if (cupti.version >= CUPTI_OF_12_8) /* before, flushing them was not thread-safe */
         switch_on(ATTRIBUTE_PER_THREAD);
+    /* CUPTI's buffers on the device shift where the program's memory lands, and with it the cache
+     * misses of a memory-bound kernel, by a few percent. At this size it lands as it does under
+     * Nsight Systems, so that the two tools' runs can be compared. */
+    size_t device_bytes = DEVICE_BUFFER;
+    size_t size = sizeof device_bytes;
+    cupti.ActivitySetAttribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, &size, &device_bytes);
     compare_clocks();
     return cupti.ActivityRegisterCallbacks(lend, take_back);
 }

@@ -151,7 +151,7 @@ static void enter(const CUpti_CallbackData *call, bool is_outermost) {
     atomic_store_explicit(&open->start_ns, now, memory_order_release);
 }
 
-static void leave(const CUpti_CallbackData *call, bool is_driver, bool is_outermost,
+static void leave(const CUpti_CallbackData *call, enum role role, bool is_driver, bool is_outermost,
                   int64_t result) {
     int64_t now = spool_now();
     int64_t start_ns = (int64_t)*call->correlationData;
@@ -160,11 +160,13 @@ static void leave(const CUpti_CallbackData *call, bool is_driver, bool is_outerm
         atomic_store_explicit(&open_calls[tid % OPEN_SLOTS].start_ns, 0, memory_order_release);
     if (start_ns < enabled_at_ns || start_ns > now) /* it began before tracing did */
         return;
+    /* Inside a launch that is not traced itself, set-up must not be taken for what launched. */
+    int64_t correlation = role == ROLE_SET_UP && is_outermost ? 0 : call->correlationId;
     session_put(&(struct spool_record){
         SPOOL_CALL,
         start_ns,
         {call->functionName},
-        .call = {now - start_ns, call->correlationId, tid, is_driver, result},
+        .call = {now - start_ns, correlation, tid, is_driver, result},
     });
 }
 
@@ -192,7 +194,7 @@ void calls_handle(CUpti_CallbackDomain domain, CUpti_CallbackId id,
     if ((role == ROLE_RECORD_EVENT || role == ROLE_WAIT_EVENT) && result && *result == 0)
         put_cuda_event(call, role == ROLE_WAIT_EVENT, spool_now());
     if (is_timed)
-        leave(call, is_driver, is_outermost, result ? *result : SPOOL_UNKNOWN);
+        leave(call, role, is_driver, is_outermost, result ? *result : SPOOL_UNKNOWN);
     if (role == ROLE_PROFILER_START)
         switch_profiler(true);
 }

@@ -335,3 +335,50 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_export_table) {
     }
     return 1;
 }
+
+/* Events of the payload extension are recorded without their payloads, and so without names. They
+ * must still take their place among the others: any pop may end such a push. */
+static void payload_mark(nvtxDomainHandle_t domain) {
+    domain_mark(domain, NULL);
+}
+
+static int payload_push(nvtxDomainHandle_t domain) {
+    return domain_push(domain, NULL);
+}
+
+static nvtxRangeId_t payload_start(nvtxDomainHandle_t domain) {
+    return domain_start(domain, NULL);
+}
+
+/* NVTX 3.2.0 and 3.2.1 break unless a tool answers this. */
+static uint8_t domain_is_enabled(void) {
+    return 1;
+}
+
+/* nvtxExtModuleInfo_t, which older headers lack. */
+struct extension {
+    uint16_t version, size, module, compatibility;
+    size_t segment_count;
+    struct {
+        size_t id, slot_count;
+        intptr_t *slots;
+    } * segments;
+};
+
+EXPORTED int InitializeInjectionNvtxExtension(struct extension *extension);
+
+int InitializeInjectionNvtxExtension(struct extension *extension) {
+    enum {
+        PAYLOAD_MODULE = 2,
+        FIRST_EVENT_SLOT = 2
+    };
+    const intptr_t functions[] = {(intptr_t)payload_mark, (intptr_t)payload_push,
+                                  (intptr_t)domain_pop,   (intptr_t)payload_start,
+                                  (intptr_t)domain_end,   (intptr_t)domain_is_enabled};
+    if (!session_load() || extension->module != PAYLOAD_MODULE || extension->segment_count == 0)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if (FIRST_EVENT_SLOT + i < extension->segments->slot_count)
+            extension->segments->slots[FIRST_EVENT_SLOT + i] = functions[i];
+    return 1;
+}

@@ -49,6 +49,7 @@ static struct {
     void (*_Atomic gpu_flush)(bool is_last);
     atomic_int wanted_stage, reached_stage, ending;
     atomic_uint progress;
+    atomic_bool is_stuck; /* one wait for the writing thread was in vain */
 
     pthread_mutex_t output_lock; /* over the rest */
     bool has_tried_file;
@@ -346,14 +347,14 @@ static void ask_for_stage(enum stage stage) {
     int64_t start = clock_ns(CLOCK_MONOTONIC);
     int64_t last_progress = start;
     unsigned progress = atomic_load(&session.progress);
-    while (atomic_load(&session.reached_stage) < (int)stage) {
+    while (atomic_load(&session.reached_stage) < (int)stage && !atomic_load(&session.is_stuck)) {
         int64_t now = clock_ns(CLOCK_MONOTONIC);
         if (progress != atomic_load(&session.progress)) {
             progress = atomic_load(&session.progress);
             last_progress = now;
         }
         if (now - last_progress > END_PATIENCE || now - start > END_LIMIT)
-            break;
+            atomic_store(&session.is_stuck, true);
         pause_briefly();
     }
     errno = saved_errno;

@@ -5,13 +5,16 @@ plain = {
   'link_args': '-fno-sanitize=all',
   'dependencies': [threads, dl],
 }
+acc_module = shared_module('acc-subject', 'acc_subject.c', kwargs: plain)
 subjects = [
+  acc_module,
   executable('subject', 'subject.c', kwargs: plain),
   executable('acc-subject', 'acc_subject.c', kwargs: plain),
 ]
 capture_tests = ['endings', 'ranges', 'spool', 'targets', 'threads']
 capture_env = test_env
 capture_env.prepend('PATH', meson.current_build_dir())
+capture_env.set('ACC_SUBJECT', acc_module.full_path())
 
 if have_cupti and have_nvtx
   cupti_double = shared_library('cupti', 'cupti_double.c', soversion: '12', kwargs: plain)

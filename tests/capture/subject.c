@@ -18,6 +18,9 @@
 
 #if HAVE_NVTX
 #include <nvtx3/nvToolsExt.h>
+#if __has_include(<nvtx3/nvToolsExtPayload.h>)
+#include <nvtx3/nvToolsExtPayload.h>
+#endif
 #endif
 
 #define REQUIRE(condition) ((condition) ? (void)0 : exit(90))
@@ -151,6 +154,17 @@ static void nvtx(void) {
     nvtxRangePushA("never popped");
 }
 
+static void payloads(void) {
+#ifdef NVTX3EXT_CBID_nvtxDomainIsEnabled
+    nvtxRangePushA("outer");
+    REQUIRE(nvtxDomainIsEnabled(NULL) == 1 && nvtxRangePushPayload(NULL, NULL, 0) == 1);
+    REQUIRE(nvtxRangePop() == 1 && nvtxRangePopPayload(NULL, NULL, 0) == 0);
+    nvtxRangeEndPayload(NULL, nvtxRangeStartPayload(NULL, NULL, 0), NULL, 0);
+#else
+    exit(91);
+#endif
+}
+
 static void ranges(const char *name, long count) {
     for (long i = 0; i < count; i++) {
         nvtxRangePushA(name);
@@ -231,6 +245,7 @@ static void end_badly(void) {
 /* Takes over every descriptor, and checks that nothing but itself writes to them. */
 static void close_all(void) {
     ranges("before", 5);
+    wait_for_file("go");
     for (int fd = 3; fd < 64; fd++)
         close(fd);
     for (int i = 0; i < 16; i++)
@@ -284,6 +299,7 @@ int main(int count, char **given) {
         {"count-signals", count_signals},
 #if HAVE_NVTX
         {"nvtx", nvtx},
+        {"payloads", payloads},
         {"flood", flood},
         {"leaf", leaf},
         {"children", children},

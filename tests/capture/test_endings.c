@@ -149,8 +149,12 @@ static void crash(void **state) {
 static void program_that_closes_every_descriptor(void **state) {
     (void)state;
     need_nvtx();
-    expect_command(RECORD "subject close-all && test ! -s own", 0, NULL);
-    assert_true(ask_number("run.db", "select count(*) from ranges where name = 'after'") == 5);
+    pid_t recorder = start_command("exec " RECORD "-q subject close-all");
+    await_answer("run.db", RANGE_COUNTS, "before,5");
+    write_file("go", "", 0);
+    assert_int_equal(finish_command(recorder), 0);
+    expect_command("test -f own && test ! -s own", 0, NULL);
+    expect_answer("run.db", RANGE_COUNTS, "after,5;before,5");
 }
 
 static void limit_on_file_size(void **state) {

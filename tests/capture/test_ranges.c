@@ -18,6 +18,27 @@ static void nvtx_in_all_its_forms(void **state) {
     expect_answer("run.db", STATE, "complete");
 }
 
+static void payload_ranges_keep_their_place(void **state) {
+    (void)state;
+    skip_unless(succeeds("subject payloads; test $? != 91"), "NVTX 3.2");
+    expect_command(RECORD "subject payloads", 0, NULL);
+    expect_answer("run.db", "select name, style, depth from ranges order by start_ns",
+                  "outer,push/pop,0;[no name],push/pop,1;[no name],start/end,0");
+}
+
+static void python_workers(void **state) {
+    (void)state;
+    skip_unless(succeeds("python3 -c 'import ctypes, multiprocessing'"), "Python");
+    expect_command(RECORD "python3 -c 'import ctypes, multiprocessing, os\n"
+                          "def work(): ctypes.CDLL(os.environ[\"ACC_SUBJECT\"]).main()\n"
+                          "for _ in range(2):\n"
+                          " worker = multiprocessing.get_context(\"fork\").Process(target=work)\n"
+                          " worker.start(); worker.join()'",
+                   0, NULL);
+    expect_answer("run.db", "select count(*), count(distinct pid) from ranges", "8,2");
+    expect_answer("run.db", STATE, "complete");
+}
+
 static void own_thread_is_a_helper(void **state) {
     (void)state;
     need_nvtx();
@@ -108,6 +129,8 @@ static void openacc_with_lines_and_transfers(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_FOLDER(nvtx_in_all_its_forms),
+        IN_FOLDER(payload_ranges_keep_their_place),
+        IN_FOLDER(python_workers),
         IN_FOLDER(own_thread_is_a_helper),
         IN_FOLDER(flood_with_forks_loses_nothing),
         IN_FOLDER(children_by_fork_and_exec),
