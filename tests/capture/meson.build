@@ -32,5 +32,5 @@ foreach name : capture_tests
   program = executable('test_' + name, 'test_' + name + '.c', link_with: harness,
     dependencies: test_support)
   test('capture/' + name, program, env: capture_env, depends: [cuview, injection, subjects],
-    suite: 'capture', timeout: 600)
+    suite: 'capture', timeout: 300)
 endforeach

@@ -182,6 +182,7 @@ static void *flood_thread(void *unused) {
 }
 
 static void flood(void) {
+    nvtxInitialize(NULL); /* NVTX itself spins for ever in a child forked during its set-up */
     pthread_t started[4];
     for (int i = 0; i < 4; i++)
         pthread_create(&started[i], NULL, flood_thread, NULL);
