@@ -96,8 +96,8 @@ static void draw_tab(struct viewer *viewer, struct pen *pen, enum panel_kind kin
 
 static void draw_tabs(struct viewer *viewer, struct canvas *canvas) {
     enum {
-        ROOMY_TABS = 100,
-        NAMED_TABS = 76
+        ROOMY_TABS = 79,
+        NAMED_TABS = 72
     };
     const struct look *look = &viewer->look;
     struct pen pen = row_pen(canvas, viewer->layout.tabs_y);

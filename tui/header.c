@@ -42,7 +42,7 @@ static void draw_run_facts(struct viewer *viewer, struct pen *pen, int side) {
         add_fact(pen, faint, "",
                  profile->gpus + (text_starts_with(profile->gpus, "NVIDIA ") ? 7 : 0));
     if (profile && profile->overhead_ns > 0)
-        add_fact(pen, faint, "profiler ", units_duration(profile->overhead_ns).text);
+        add_fact(pen, faint, "profiler took ", units_duration(profile->overhead_ns).text);
 }
 
 /* Both strips have one scale, so that the shorter run looks shorter. */

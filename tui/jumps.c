@@ -214,6 +214,8 @@ static void finish_align(struct task *task, struct viewer *viewer) {
     select_event(viewer, side, &jump->found[side], &jump->found[other]);
     align_on(viewer, jump->found, jump->index);
     view_bring_in(viewer, side, stretch_of(&jump->found[side]));
+    if (!viewer->shows_alignment)
+        viewer_say(viewer, "Aligned on %s", viewer->place.aligned_on);
 }
 
 void jump_align(struct viewer *viewer) {

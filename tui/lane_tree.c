@@ -147,7 +147,7 @@ static int helpers_node(struct builder *builder, int parent, uint32_t process) {
     struct lane_node node = {
         .key = mix(key_of(builder, parent), 0, "helpers"),
         .kind = NODE_HELPERS,
-        .label = xstrdup("other threads"),
+        .label = xstrdup("helpers"),
         .parent = parent,
         .order = order_of(PLACE_HELPERS, 0),
         .is_folded = true,
@@ -164,6 +164,15 @@ static char *thread_label(const struct thread *thread, const struct process *pro
     return xasprintf("thread %" PRId64, thread->tid);
 }
 
+/* A thread that is not known to have done anything of note. */
+static bool is_dull(const struct builder *builder, uint32_t id) {
+    const struct thread *thread = trace_thread(builder->trace, id);
+    uint32_t passive = LANE_BIT(LANE_OS_CALLS) | LANE_BIT(LANE_OVERHEAD) | LANE_BIT(LANE_STATES);
+    int64_t little_ns = trace_run(builder->trace)->wall_ns / 100;
+    return !(builder->thread_kinds[id] & ~passive) && thread->user_ns < little_ns &&
+           thread->system_ns < little_ns;
+}
+
 static int thread_node(struct builder *builder, uint32_t id) {
     if (builder->thread_nodes[id])
         return builder->thread_nodes[id] - 1;
@@ -171,9 +180,9 @@ static int thread_node(struct builder *builder, uint32_t id) {
     const struct process *process = trace_process(builder->trace, thread->process);
     uint32_t kinds = builder->thread_kinds[id];
     bool is_main = thread->tid == process->pid, calls_cuda = kinds & LANE_BIT(LANE_API);
-    bool is_dull = !(kinds & ~(LANE_BIT(LANE_OS_CALLS) | LANE_BIT(LANE_OVERHEAD)));
+
     int parent = process_node(builder, thread->process);
-    if (!is_main && (thread->is_helper || is_dull))
+    if (!is_main && (thread->is_helper || is_dull(builder, id)))
         parent = helpers_node(builder, parent, thread->process);
     enum place_among_siblings place = calls_cuda ? PLACE_CUDA_THREAD : PLACE_THREAD;
     if (is_main)
@@ -225,7 +234,7 @@ static struct lane_node named_node(struct builder *builder, const struct lane *l
         [LANE_API] = {"CUDA API", PLACE_API},
         [LANE_OS_CALLS] = {"OS calls", PLACE_OTHER},
         [LANE_SAMPLES] = {"samples", PLACE_OTHER},
-        [LANE_OVERHEAD] = {"profiler", PLACE_OVERHEAD},
+        [LANE_OVERHEAD] = {"overhead", PLACE_OVERHEAD},
         [LANE_PROJECTED] = {"NVTX", PLACE_PROJECTED},
         [LANE_GPU_BUSY] = {"busy", PLACE_STATES},
         [LANE_COUNTER] = {"counter", PLACE_OTHER},
@@ -277,6 +286,8 @@ static void add_lane(struct builder *builder, uint32_t id) {
         node.kind = NODE_LANE;
         node.parent = parent;
         node.shown_tracks = lane->kind == LANE_STREAM ? 2 * FEW_TRACKS : FEW_TRACKS;
+        if (lane->kind == LANE_OVERHEAD || lane->kind == LANE_OS_CALLS)
+            node.shown_tracks = 1;
         index = add_node(builder, node, lane->process);
         builder->lanes->nodes.items[index].lane[builder->side] = id;
         builder->lanes->nodes.items[index].tracks[builder->side] = (int)lane->track_count;

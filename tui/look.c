@@ -103,7 +103,7 @@ static const char *telling_end(const char *name) {
     const char *digits = end;
     while (digits > name && digits[-1] >= '0' && digits[-1] <= '9')
         digits--;
-    return digits > name && end - digits <= 6 ? digits : end;
+    return digits > name && end - digits <= 6 && strchr(" #", digits[-1]) ? digits : end;
 }
 
 char *look_shorten(const struct look *look, const char *name, int columns) {

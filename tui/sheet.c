@@ -146,10 +146,37 @@ static int *measure_table(const struct sheet *sheet, const struct table *table, 
     return widths;
 }
 
+static int longest_name(const struct sheet *sheet, const struct table *table) {
+    struct buffer text = {0};
+    int longest = 0;
+    for (size_t row = 0; row < table->rows.count && row < ROWS_MEASURED; row++) {
+        buffer_truncate(&text, 0);
+        table_cell_text(table, row, 0, sheet->look->charset, &text);
+        longest = (int)max_i64(longest, text_width(buffer_text(&text)));
+    }
+    buffer_free(&text);
+    return longest;
+}
+
+/* Telling rows apart matters more than the last optional columns, so long names get more room. */
+static int *measure_for_names(const struct sheet *sheet, const struct table *table, int width) {
+    int wanted = (int)min_i64(longest_name(sheet, table), width * 2 / 5);
+    int *widths = measure_table(sheet, table, width), first_try = widths[0];
+    if (first_try >= wanted || first_try == 0)
+        return widths;
+    free(widths);
+    widths = measure_table(sheet, table, width - (wanted - first_try));
+    int used = -TABLE_GAP;
+    for (size_t i = 0; i < table->columns.count; i++)
+        used += widths[i] ? widths[i] + TABLE_GAP : 0;
+    widths[0] += (int)max_i64(width - used, 0);
+    return widths;
+}
+
 struct sheet_table *sheet_table_begin(struct sheet *sheet, const struct table *table) {
     struct sheet_table *added = xmalloc(sizeof *added);
-    *added =
-        (struct sheet_table){table, measure_table(sheet, table, sheet->right - TABLE_MARGIN), -1};
+    *added = (struct sheet_table){
+        table, measure_for_names(sheet, table, sheet->right - TABLE_MARGIN - 1), -1};
     array_push(&sheet->tables, added);
     sheet_table_row(sheet, added, TABLE_HEADINGS, (struct target){TARGET_NONE});
     return added;
