@@ -131,9 +131,9 @@ static bool draw_body(const struct bar_painter *painter, struct body body, const
     bool has_brackets = ink->fill != ' ' && ink->emphasis == EMPHASIS_NONE;
     bool has_bar = ink->fill == ' ' && look->charset == CHARSET_ASCII;
     int width = body.end - body.first;
-    if (width == 1 && has_brackets)
-        put(painter, body.first, look_height_glyph(look, 8), ink->body);
-    if (width < 2)
+    for (int column = body.first; width <= 2 && has_brackets && column < body.end; column++)
+        put(painter, column, look_height_glyph(look, column == body.first ? 8 : 7), ink->body);
+    if (width < 2 + has_brackets)
         return false;
     int first = body.first + (ink->fill != ' ' || has_bar || body.from_left);
     int end = body.end - (ink->fill != ' ' || body.to_right);
@@ -308,6 +308,54 @@ static struct body without_specks(struct body body, const struct column_use *use
     return body;
 }
 
+static bool is_packed(const struct zoom_cell *cell, const struct zoom_grid *grid) {
+    return cell->count > 0 && look_eighths(cell->busy_ns, grid->cell_ns) >= 7;
+}
+
+/* Says what a solid block of many events is mostly made of. */
+static void label_crowd(const struct bar_painter *painter, const struct zoom_cell *cells, int first,
+                        int end) {
+    struct type_look seen = painter->look_of(painter->context, cells[first].type);
+    struct ink ink = ink_of_type(painter, cells[first].type);
+    int64_t count = 0;
+    for (int column = first; column < end; column++)
+        count += clamp_i64(cells[column].count, 0, INT64_MAX / CANVAS_MAX_SIDE);
+    int room = end - first - 2;
+    char *label = xasprintf(" %s events, mostly %s ", units_count(count).text, seen.label);
+    if (canvas_measure(painter->look->charset, label, room) > room) {
+        free(label);
+        label = xasprintf("%s…", seen.label);
+    }
+    if (*seen.label && canvas_measure(painter->look->charset, label, room) <= room)
+        canvas_text(painter->canvas, painter->x + first + 1, painter->y, room, label, ink.body);
+    free(label);
+}
+
+static void label_crowds(const struct bar_painter *painter, const struct zoom_cell *cells) {
+    const struct zoom_grid *grid = &painter->grid;
+    for (int first = 0, end = 1; first < grid->columns; first = end++) {
+        if (!cells[first].type || !is_packed(&cells[first], grid))
+            continue;
+        while (end < grid->columns && is_packed(&cells[end], grid) &&
+               cells[end].type == cells[first].type)
+            end++;
+        if (end - first > LEAST_OUTSIDE_LABEL)
+            label_crowd(painter, cells, first, end);
+    }
+}
+
+static void label_crowded_specks(const struct bar_painter *painter, const struct column_use *uses) {
+    struct zoom_cell *cells = xcalloc((size_t)painter->grid.columns, sizeof *cells);
+    for (int column = 0; column < painter->grid.columns; column++) {
+        const struct column_use *use = &uses[column];
+        if (use->specks > 1 && painter->emphasis_of(painter->context, use->speck) == EMPHASIS_NONE)
+            cells[column] =
+                (struct zoom_cell){use->speck_ns, use->specks, UNKNOWN, use->speck->type};
+    }
+    label_crowds(painter, cells);
+    free(cells);
+}
+
 static void draw_events(const struct bar_painter *painter, const struct event_list *events) {
     const struct zoom_grid *grid = &painter->grid;
     struct column_use *uses = xcalloc((size_t)grid->columns, sizeof *uses);
@@ -332,6 +380,7 @@ static void draw_events(const struct bar_painter *painter, const struct event_li
     for (size_t i = 0; i < events->count; i++)
         if (!is_labelled[i])
             draw_label_after(painter, &events->items[i], uses);
+    label_crowded_specks(painter, uses);
     free(is_labelled);
     free(uses);
 }
@@ -359,6 +408,7 @@ static void draw_cells(const struct bar_painter *painter, const struct zoom_cell
         }
         column = end;
     }
+    label_crowds(painter, cells);
 }
 
 void bars_draw(const struct bar_painter *painter, const struct sight *sight) {

@@ -300,9 +300,11 @@ static bool draw_progress(struct viewer *viewer, struct pen *pen) {
         if (status.percent >= 0)
             pen_printf(pen, look_style(&viewer->look, ROLE_WARNING), " %d%%", status.percent);
         pen->x++;
-        if (kind != TASK_WHOLE_FIGURES)
+        bool can_cancel =
+            kind == TASK_JUMP || kind == TASK_RANGE_FIGURES || kind == TASK_FILTERED_TRACKS;
+        if (can_cancel)
             draw_hint(viewer, pen, &(struct hint){{ACTION_CANCEL}, "cancel"});
-        return kind != TASK_WHOLE_FIGURES;
+        return can_cancel;
     }
     return false;
 }

@@ -63,31 +63,52 @@ static uint64_t key_in_other_run(const struct twin_search *search, uint64_t key)
 }
 
 static struct scan_filter filter_for(const struct twin_search *search, int side,
-                                     const bool *types) {
+                                     enum event_kind kind, const bool *types) {
     struct scan_filter filter = scan_everything();
     filter.process = search->processes[side];
     filter.types = types;
+    if (event_is_gpu_work(kind) || kind == EVENT_API)
+        filter.lane_kinds = LANE_BIT(kind == EVENT_API ? LANE_API : LANE_STREAM);
     return filter;
+}
+
+/* How many of its name come before the event. */
+static int64_t index_of(struct workspace *workspace, const struct twin_search *search, int side,
+                        const struct event *event) {
+    struct trace *trace = workspace->traces[side];
+    bool *types = types_named_like(workspace, side, event->type);
+    struct scan_filter filter =
+        filter_for(search, side, trace_type(trace, event->type)->kind, types);
+    int64_t index = scan_count_before(trace, &filter, event);
+    free(types);
+    return index;
+}
+
+static bool goes_on(struct workspace *workspace) {
+    struct error cancelled = {0};
+    bool ok = progress_step(workspace->progress, "counting", 0, 0, &cancelled);
+    error_clear(&cancelled);
+    return ok;
 }
 
 bool twin_find(struct workspace *workspace, const struct twin_search *search, struct event *twin,
                int64_t *index) {
     int side = search->side, other = other_side(side);
     uint32_t type = search->event.type;
-    bool *types = types_named_like(workspace, side, type);
-    struct scan_filter filter = filter_for(search, side, types);
-    *index = scan_count_before(workspace->traces[side], &filter, &search->event);
-    free(types);
-    types = types_with_key(workspace, other, trace_type(workspace->traces[side], type)->kind,
-                           key_in_other_run(search, workspace_name_key(workspace, side, type)));
-    filter = filter_for(search, other, types);
-    bool found = scan_nth(workspace->traces[other], &filter, *index, twin);
+    enum event_kind kind = trace_type(workspace->traces[side], type)->kind;
+    *index = index_of(workspace, search, side, &search->event);
+    bool *types =
+        types_with_key(workspace, other, kind,
+                       key_in_other_run(search, workspace_name_key(workspace, side, type)));
+    struct scan_filter filter = filter_for(search, other, kind, types);
+    bool found = goes_on(workspace) && scan_nth(workspace->traces[other], &filter, *index, twin);
     free(types);
     if (!found)
         *twin = (struct event){0};
     return found;
 }
 
+/* It runs twice: as TASK_DETAIL for what lies near the event, then as TASK_TWIN to count too. */
 struct detail_task {
     struct task task;
     struct twin_search search;
@@ -99,9 +120,8 @@ static void find_story(struct workspace *workspace, const struct figures *figure
                        const struct event *event, struct event_detail *detail) {
     const struct profile *profile = figures && figures->has_rows ? figures->profiles[side] : NULL;
     struct report_run run = {workspace->traces[side], profile, workspace->names, (size_t)side};
-    struct story story;
-    if (story_of(run.trace, profile, event, &story))
-        detail->story = table_of_story(&run, &story);
+    if (story_of(run.trace, profile, event, &detail->stages))
+        detail->story = table_of_story(&run, &detail->stages);
 }
 
 static void find_detail(struct workspace *workspace, struct detail_task *work, int side) {
@@ -109,13 +129,9 @@ static void find_detail(struct workspace *workspace, struct detail_task *work, i
     const struct event *event = &work->events[side];
     struct event_detail *detail = &work->details[side];
     enum event_kind kind = trace_type(trace, event->type)->kind;
-    bool *types = types_named_like(workspace, side, event->type);
-    struct scan_filter filter = filter_for(&work->search, side, types);
     detail->id = event->id;
     detail->key = workspace_name_key(workspace, side, event->type);
-    detail->index = scan_count_before(trace, &filter, event);
-    detail->count = count_passing(trace, &filter);
-    free(types);
+    detail->index = detail->count = UNKNOWN;
     if (kind == EVENT_API)
         trace_launched_by(trace, event, &detail->launched);
     if (event_is_gpu_work(kind) || detail->launched.count > 0)
@@ -124,16 +140,43 @@ static void find_detail(struct workspace *workspace, struct detail_task *work, i
         detail->has_interval = record_interval_of(trace, event, &detail->interval);
 }
 
+static int64_t count_named(struct workspace *workspace, const struct detail_task *work, int side) {
+    const struct figures *figures = work->search.figures;
+    struct trace *trace = workspace->traces[side];
+    uint32_t type = work->events[side].type;
+    enum event_kind kind = trace_type(trace, type)->kind;
+    const struct row *row = figures && !work->search.processes[side]
+                                ? profile_find_row(figures->profiles[side], work->details[side].key)
+                                : NULL;
+    if (row && row->kind == kind)
+        return row->time.count;
+    bool *types = types_named_like(workspace, side, type);
+    struct scan_filter filter = filter_for(&work->search, side, kind, types);
+    int64_t count = count_passing(trace, &filter);
+    free(types);
+    return count;
+}
+
 static void run_detail(struct task *task, struct workspace *workspace) {
     struct detail_task *work = (struct detail_task *)task;
     struct event *twin = &work->events[other_side(work->search.side)];
-    int64_t index = 0;
-    if (workspace->run_count == SIDE_COUNT && !twin->id)
+    int64_t index = UNKNOWN;
+    if (task->kind == TASK_TWIN && workspace->run_count == SIDE_COUNT && !twin->id)
         twin_find(workspace, &work->search, twin, &index);
-    for (int side = 0; side < workspace->run_count; side++)
-        if (work->events[side].id && progress_step(workspace->progress, "", 0, 0, &task->error))
-            find_detail(workspace, work, side);
+    for (int side = 0; side < workspace->run_count; side++) {
+        if (!work->events[side].id || !goes_on(workspace))
+            continue;
+        find_detail(workspace, work, side);
+        if (task->kind != TASK_TWIN)
+            continue;
+        work->details[side].index =
+            index != UNKNOWN ? index
+                             : index_of(workspace, &work->search, side, &work->events[side]);
+        work->details[side].count = count_named(workspace, work, side);
+    }
 }
+
+static void start_stage(struct viewer *viewer, enum task_kind kind);
 
 static void free_details(struct event_detail *details) {
     for (int side = 0; side < SIDE_COUNT; side++) {
@@ -152,8 +195,10 @@ static void finish_detail(struct task *task, struct viewer *viewer) {
         viewer->details[side] = work->details[side];
         work->details[side] = (struct event_detail){0};
     }
-    if (viewer->range.is_growing) /* its end can now follow the twin */
-        range_extend(viewer, viewer->range.free_end_ns);
+    if (task->kind == TASK_DETAIL)
+        start_stage(viewer, TASK_TWIN);
+    else if (viewer->range.is_growing)
+        range_follow_twin(viewer);
 }
 
 static void clean_detail(struct task *task) {
@@ -167,17 +212,23 @@ void detail_clear(struct viewer *viewer) {
     viewer->panel.is_stale |= viewer->panel.kind == PANEL_EVENT;
 }
 
+static void start_stage(struct viewer *viewer, enum task_kind kind) {
+    int side = viewer->place.side;
+    struct detail_task *work = xcalloc(1, sizeof *work);
+    work->task = (struct task){kind, "Counting", run_detail, finish_detail, clean_detail};
+    work->search = twin_search_for(viewer, side, &viewer->place.events[side]);
+    for (int i = 0; i < SIDE_COUNT; i++)
+        work->events[i] = viewer->place.events[i];
+    workers_start(viewer->workers, &work->task);
+}
+
 void detail_start(struct viewer *viewer) {
     const struct event *event = selected_event(viewer);
     workers_cancel(viewer->workers, TASK_DETAIL);
-    if (!event || viewer->details[viewer->place.side].id != event->id)
+    workers_cancel(viewer->workers, TASK_TWIN);
+    bool is_known = event && viewer->details[viewer->place.side].id == event->id;
+    if (!is_known)
         detail_clear(viewer);
-    if (!event)
-        return;
-    struct detail_task *work = xcalloc(1, sizeof *work);
-    work->task = (struct task){TASK_DETAIL, "Looking", run_detail, finish_detail, clean_detail};
-    work->search = twin_search_for(viewer, viewer->place.side, event);
-    for (int side = 0; side < SIDE_COUNT; side++)
-        work->events[side] = viewer->place.events[side];
-    workers_start(viewer->workers, &work->task);
+    if (event)
+        start_stage(viewer, is_known ? TASK_TWIN : TASK_DETAIL);
 }

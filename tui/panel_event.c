@@ -98,7 +98,7 @@ static void add_title(const struct subject *of) {
         look_shorten(sheet->look, run_label(viewer, of->side, of->event->type), sheet_room(sheet));
     sheet_text(sheet, ROLE_HEADING, name);
     free(name);
-    if (of->detail)
+    if (of->detail && of->detail->index != UNKNOWN)
         sheet_printf(sheet, ROLE_TEXT, "  #%s of %s", units_count(of->detail->index + 1).text,
                      units_count(of->detail->count).text);
     buffer_printf(&text, "  %s", kind_in_words(of->type->kind));
@@ -267,6 +267,23 @@ static void add_launched(const struct subject *of) {
         add_fact(of->sheet, "", xasprintf("and %zu more", work->count - MOST_LAUNCHED));
 }
 
+/* For a panel too low to show the story itself. */
+static void add_story_in_brief(const struct subject *of) {
+    enum {
+        LOW_PANEL = 15
+    };
+    if (!of->detail || !of->detail->story || of->viewer->layout.panel.height >= LOW_PANEL ||
+        (of->viewer->run_count == 1 && of->sheet->width >= TWO_COLUMNS_FROM))
+        return;
+    const struct story *story = &of->detail->stages;
+    struct buffer text = {0};
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        if (story->stages[stage] > 0)
+            buffer_printf(&text, "%s%s %s", text.size ? ", " : "", stage_label((enum stage)stage),
+                          units_duration(story->stages[stage]).text);
+    add_fact(of->sheet, "Story", buffer_take(&text));
+}
+
 static void add_facts(const struct subject *of) {
     enum event_kind kind = of->type->kind;
     add_title(of);
@@ -278,6 +295,7 @@ static void add_facts(const struct subject *of) {
     if (of->detail)
         add_launched(of);
     add_links(of);
+    add_story_in_brief(of);
     add_value(of);
     if (of->type->domain && kind != EVENT_COUNTER)
         add_fact(of->sheet, kind == EVENT_SAMPLE ? "Module" : "Domain", xstrdup(of->type->domain));
@@ -337,7 +355,7 @@ static void add_twin_or_lack(struct viewer *viewer, struct sheet *sheet, int sid
     const struct event_detail *detail = &viewer->details[other_side(side)];
     if (viewer->place.events[side].id)
         add_everything(subject_of(viewer, sheet, side));
-    else if (detail->id)
+    else if (detail->id && detail->index != UNKNOWN)
         sheet_wrapf(sheet, ROLE_FAINT, "Run %c has no #%s of this name.", side_letter(side),
                     units_count(detail->index + 1).text);
 }

@@ -44,6 +44,10 @@ static void add_bar_leftward(struct sheet *sheet, enum role role, int eighths, i
 /* A gain runs left from the middle, and a loss right. */
 static void add_change_bar(struct sheet *sheet, const struct scale *scale, int64_t delta_ns,
                            bool is_minor) {
+    if (scale->bar_width == 0) {
+        sheet->x += 2;
+        return;
+    }
     int half = scale->bar_width / 2, end = sheet->x + 2 * half + 4;
     int eighths = eighths_of(scale, delta_ns, half);
     sheet->x++;
@@ -149,10 +153,13 @@ static void add_split(struct viewer *viewer, struct sheet *sheet, const struct p
     sheet_newline(sheet);
 }
 
-static void add_both(struct sheet *sheet, enum role role, const int64_t *ns, int64_t delta_ns) {
+static void add_both(struct sheet *sheet, const struct scale *scale, enum role role,
+                     const int64_t *ns, int64_t delta_ns) {
     add_number(sheet, role, units_duration(ns[SIDE_A]));
     add_number(sheet, role, units_duration(ns[SIDE_B]));
     sheet->x++;
+    if (role == ROLE_TEXT && llabs(delta_ns) > scale->largest_ns / 10)
+        role = delta_ns < 0 ? ROLE_BETTER : ROLE_WORSE;
     add_number(sheet, role, units_duration_delta(delta_ns));
 }
 
@@ -161,7 +168,7 @@ static void add_diff_part(struct viewer *viewer, struct sheet *sheet, const stru
     const struct diff_part *of = &diff->parts[part];
     size_t shown = causes_shown(viewer, part, llabs(of->time.delta_ns) > scale->largest_ns / 50);
     add_part_label(sheet, part, of->causes.count, shown);
-    add_both(sheet, ROLE_TEXT, of->time.ns, of->time.delta_ns);
+    add_both(sheet, scale, ROLE_TEXT, of->time.ns, of->time.delta_ns);
     add_change_bar(sheet, scale, of->time.delta_ns, false);
     if (of->remark)
         sheet_text(sheet, ROLE_FAINT, of->remark);
@@ -170,7 +177,7 @@ static void add_diff_part(struct viewer *viewer, struct sheet *sheet, const stru
         const struct diff_cause *cause = &of->causes.items[i];
         add_cause_label(sheet, cause->cause,
                         (struct target){TARGET_DIFF_CAUSE, SIDE_A, cause, part});
-        add_both(sheet, ROLE_FAINT, cause->ns, cause->delta_ns);
+        add_both(sheet, scale, ROLE_FAINT, cause->ns, cause->delta_ns);
         add_change_bar(sheet, scale, cause->delta_ns, true);
         if (!cause_adds_up(cause->cause->kind))
             sheet_text(sheet, ROLE_FAINT, "overlaps the others");
@@ -189,7 +196,7 @@ static void add_diff_total(struct sheet *sheet, const char *label, const struct 
 
 static void add_diff_split(struct viewer *viewer, struct sheet *sheet, const struct diff *diff) {
     int room = sheet_room(sheet) - LABEL_WIDTH - 3 * NUMBER_WIDTH;
-    struct scale scale = {0, (int)clamp_i64(room < 30 ? room - 2 : room / 3, 2, 30)};
+    struct scale scale = {0, room < 30 ? 0 : (int)min_i64(room / 3, 30)};
     for (int part = 0; part < PART_COUNT; part++)
         scale.largest_ns = max_i64(scale.largest_ns, llabs(diff->parts[part].time.delta_ns));
     add_title(viewer, sheet);

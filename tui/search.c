@@ -272,28 +272,23 @@ void filter_lanes(struct viewer *viewer, const char *source) {
 struct tracks_task {
     struct task task;
     struct matcher matcher;
-    struct filtered_tracks tracks;
+    struct track_sights tracks;
 };
-
-static void free_tracks(struct filtered_tracks *tracks) {
-    array_for_each (track, tracks)
-        sight_free(&track->sight);
-    array_free(tracks);
-}
 
 void filter_track_forget(struct viewer *viewer) {
     workers_cancel(viewer->workers, TASK_FILTERED_TRACKS);
-    free_tracks(&viewer->filtered);
-    free_tracks(&viewer->wanted);
+    sights_free(&viewer->filtered);
+    sights_free(&viewer->wanted);
+    sights_free(&viewer->drawn);
     viewer->filtering = 0;
 }
 
 const struct sight *filter_track(struct viewer *viewer, int side, uint32_t track,
                                  const struct zoom_grid *grid) {
-    array_for_each (ready, &viewer->filtered)
-        if (ready->side == side && ready->track == track && grid_equal(&ready->grid, grid))
-            return &ready->sight;
-    array_push(&viewer->wanted, (struct filtered_track){side, track, *grid});
+    const struct track_sight *ready = sights_find(&viewer->filtered, side, track, grid);
+    if (ready)
+        return &ready->sight;
+    array_push(&viewer->wanted, (struct track_sight){side, track, *grid});
     return NULL;
 }
 
@@ -316,14 +311,14 @@ static void finish_tracks(struct task *task, struct viewer *viewer) {
     }
     array_free(&viewer->filtered);
     viewer->filtered = work->tracks;
-    work->tracks = (struct filtered_tracks){0};
+    work->tracks = (struct track_sights){0};
     viewer->filtering = 0;
 }
 
 static void clean_tracks(struct task *task) {
     struct tracks_task *work = (struct tracks_task *)task;
     matcher_clear(&work->matcher);
-    free_tracks(&work->tracks);
+    sights_free(&work->tracks);
 }
 
 /* What was asked for and cancelled is not asked for again until the view changes. */
@@ -344,6 +339,6 @@ void filter_ask_for_tracks(struct viewer *viewer) {
         (struct task){TASK_FILTERED_TRACKS, "Filtering", run_tracks, finish_tracks, clean_tracks};
     work->matcher = copy_matcher(viewer, &viewer->filter);
     work->tracks = viewer->wanted;
-    viewer->wanted = (struct filtered_tracks){0};
+    viewer->wanted = (struct track_sights){0};
     workers_start(viewer->workers, &work->task);
 }

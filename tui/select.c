@@ -288,6 +288,17 @@ void range_begin(struct viewer *viewer, struct stretch anchor) {
         panel_choose(viewer, PANEL_KERNELS);
 }
 
+void range_follow_twin(struct viewer *viewer) {
+    struct time_range *range = &viewer->range;
+    const struct event *event = selected_event(viewer);
+    const struct event *twin = &viewer->place.events[other_side(viewer->place.side)];
+    if (!event || !twin->id)
+        return;
+    if (event->start_ns == range->anchor.from_ns && event->end_ns == range->anchor.to_ns)
+        range->other_anchor = stretch_of(twin);
+    range_extend(viewer, range->free_end_ns);
+}
+
 void range_clear(struct viewer *viewer) {
     viewer->range = (struct time_range){0};
     figures_start_range(viewer);

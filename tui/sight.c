@@ -121,3 +121,17 @@ void sight_free(struct sight *sight) {
     array_free(&sight->events);
     array_free(&sight->cells);
 }
+
+struct track_sight *sights_find(const struct track_sights *sights, int side, uint32_t track,
+                                const struct zoom_grid *grid) {
+    array_for_each (entry, sights)
+        if (entry->side == side && entry->track == track && grid_equal(&entry->grid, grid))
+            return entry;
+    return NULL;
+}
+
+void sights_free(struct track_sights *sights) {
+    array_for_each (entry, sights)
+        sight_free(&entry->sight);
+    array_free(sights);
+}

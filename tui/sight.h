@@ -31,4 +31,21 @@ bool sight_scan(struct sight *sight, struct trace *trace, uint32_t track,
 void sight_keep(struct sight *sight, const bool *types);
 void sight_free(struct sight *sight);
 
+struct track_sight {
+    int side;
+    uint32_t track;
+    struct zoom_grid grid;
+    struct sight sight;
+};
+
+struct track_sights {
+    struct track_sight *items;
+    size_t count, capacity;
+};
+
+/* NULL if there is none of that track on that grid. */
+struct track_sight *sights_find(const struct track_sights *sights, int side, uint32_t track,
+                                const struct zoom_grid *grid);
+void sights_free(struct track_sights *sights);
+
 #endif

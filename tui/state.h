@@ -73,25 +73,14 @@ struct matcher {
     bool *lanes[SIDE_COUNT]; /* those that hold a match, by id; only for a filter */
 };
 
-struct filtered_track {
-    int side;
-    uint32_t track;
-    struct zoom_grid grid;
-    struct sight sight;
-};
-
-struct filtered_tracks {
-    struct filtered_track *items;
-    size_t count, capacity;
-};
-
 /* What a worker has found out about a selected event. */
 struct event_detail {
     int64_t id;           /* 0 until it is ready */
     uint64_t key;         /* its name_key */
-    int64_t index, count; /* its place among those of its name */
+    int64_t index, count; /* its place among those of its name; UNKNOWN at first */
     struct event_list launched;
     struct table *story; /* or NULL */
+    struct story stages; /* if there is a story */
     bool has_interval;
     struct record_interval interval;
 };
@@ -218,7 +207,8 @@ struct viewer {
     struct time_range range;
     struct highlight highlight;
     struct matcher search, filter;
-    struct filtered_tracks filtered, wanted;       /* ready; and lacking in the frame being drawn */
+    struct track_sights filtered, wanted;          /* ready; and lacking in the frame being drawn */
+    struct track_sights drawn;                     /* in the last frame, for the next */
     uint64_t filtering;                            /* a hash of what was last asked for */
     int64_t match_index, match_counts[SIDE_COUNT]; /* UNKNOWN until counted */
 
@@ -329,6 +319,7 @@ void select_step(struct viewer *viewer, int direction);
 void select_end_of_lane(struct viewer *viewer, int direction);
 void range_begin(struct viewer *viewer, struct stretch anchor);
 void range_extend(struct viewer *viewer, int64_t time_ns);
+void range_follow_twin(struct viewer *viewer); /* once it is known */
 void range_toggle(struct viewer *viewer);
 void range_finish(struct viewer *viewer);
 void range_clear(struct viewer *viewer);

@@ -11,9 +11,10 @@ struct style style_of(int fore, int back, unsigned attributes) {
 }
 
 struct style style_over(struct style top, struct style beneath) {
+    unsigned kept = top.fore == 0 ? ~(unsigned)ATTRIBUTE_BOLD : ~0U; /* bold black is often grey */
     return style_of(top.fore == COLOUR_UNSET ? beneath.fore : top.fore,
                     top.back == COLOUR_UNSET ? beneath.back : top.back,
-                    top.attributes | beneath.attributes);
+                    top.attributes | (beneath.attributes & kept));
 }
 
 struct style style_with(struct style style, unsigned attributes) {

@@ -11,8 +11,8 @@ struct pane {
     int side;
     struct trace *trace;
     struct bar_painter painter;
-    struct sight sight;
-    bool is_faded; /* what the filter leaves of the row is not known yet */
+    struct track_sights *before; /* those of the last frame */
+    bool is_faded;               /* what the filter leaves of the row is not known yet */
 };
 
 static struct type_look look_of_type(void *context, uint32_t type) {
@@ -63,17 +63,31 @@ static void draw_emphasised(struct pane *pane, uint32_t track) {
         bars_draw_over(&pane->painter, chosen, emphasis_of_event(pane, chosen));
 }
 
+/* A track that has not moved since the last frame is not read again. */
+static struct sight *sight_of(struct pane *pane, uint32_t track, bool as_cells) {
+    struct track_sight entry = {pane->side, track, pane->painter.grid};
+    struct track_sight *old = sights_find(pane->before, pane->side, track, &entry.grid);
+    if (old) {
+        entry = *old;
+        *old = (struct track_sight){0};
+    } else {
+        (as_cells ? sight_read_cells : sight_read)(&entry.sight, pane->trace, track, &entry.grid);
+    }
+    array_push(&pane->viewer->drawn, entry);
+    return &array_last(&pane->viewer->drawn)->sight;
+}
+
 static void draw_events(struct pane *pane, uint32_t track) {
     const bool *types = pane->viewer->filter.types[pane->side];
     const struct zoom_grid *grid = &pane->painter.grid;
-    const struct sight *sight = &pane->sight;
-    sight_read(&pane->sight, pane->trace, track, grid);
+    struct sight *whole = sight_of(pane, track, false);
+    const struct sight *sight = whole;
     if (types && sight->is_dense) {
         const struct sight *filtered = filter_track(pane->viewer, pane->side, track, grid);
         pane->is_faded = !filtered;
         sight = filtered ? filtered : sight;
     } else if (types) {
-        sight_keep(&pane->sight, types);
+        sight_keep(whole, types);
     }
     bars_draw(&pane->painter, sight);
     pane->is_faded = false;
@@ -105,16 +119,19 @@ static void draw_levels(struct pane *pane, uint32_t track, enum lane_kind kind) 
     const struct zoom_grid *grid = &pane->painter.grid;
     const struct look *look = pane->painter.look;
     int64_t peak = trace_track(pane->trace, track)->peak;
-    sight_read_cells(&pane->sight, pane->trace, track, grid);
+    const struct zoom_cell *cells = sight_of(pane, track, true)->cells.items;
+    int highest = pane->viewer->layout.is_stacked ? 7 : 8; /* keeps the two runs apart */
     for (int column = 0; column < grid->columns; column++) {
-        const struct zoom_cell *cell = &pane->sight.cells.items[column];
+        const struct zoom_cell *cell = &cells[column];
         if (kind == LANE_STATES && cell->type)
             draw_state(pane, column, cell->type);
         else if (kind == LANE_COUNTER && cell->peak != UNKNOWN)
             put(pane, column, look_height_glyph(look, look_eighths(cell->peak, peak)),
                 ROLE_RUNNING);
         else if (kind == LANE_GPU_BUSY && (cell->busy_ns > 0 || cell->count > 0))
-            put(pane, column, look_height_glyph(look, look_eighths(cell->busy_ns, grid->cell_ns)),
+            put(pane, column,
+                look_height_glyph(
+                    look, (int)min_i64(look_eighths(cell->busy_ns, grid->cell_ns), highest)),
                 ROLE_BUSY);
     }
     draw_emphasised(pane, track);
@@ -245,9 +262,10 @@ static void draw_dividers(struct viewer *viewer, struct canvas *canvas) {
                    look_style(look, ROLE_KEY));
 }
 
-static void draw_pane(struct viewer *viewer, struct canvas *canvas, int side) {
+static void draw_pane(struct viewer *viewer, struct canvas *canvas, int side,
+                      struct track_sights *before) {
     const struct rect *area = &viewer->layout.lanes;
-    struct pane pane = {viewer, side, viewer->runs[side].trace};
+    struct pane pane = {viewer, side, viewer->runs[side].trace, .before = before};
     pane.painter = (struct bar_painter){.canvas = canvas,
                                         .look = &viewer->look,
                                         .x = viewer->layout.track_x[side],
@@ -258,15 +276,17 @@ static void draw_pane(struct viewer *viewer, struct canvas *canvas, int side) {
     for (int y = area->y; y < area->y + area->height; y++)
         if (layout_row_at(viewer, y) >= 0)
             draw_pane_row(&pane, &viewer->lanes.rows.items[layout_row_at(viewer, y)], y);
-    sight_free(&pane.sight);
 }
 
 void timeline_draw(struct viewer *viewer, struct canvas *canvas) {
     const struct layout *layout = &viewer->layout;
     if (layout->lanes.height <= 0)
         return;
+    struct track_sights before = viewer->drawn;
+    viewer->drawn = (struct track_sights){0};
     for (int side = 0; side < viewer->run_count; side++)
-        draw_pane(viewer, canvas, side);
+        draw_pane(viewer, canvas, side, &before);
+    sights_free(&before);
     for (int y = layout->lanes.y; y < layout->lanes.y + layout->lanes.height; y++)
         if (layout_row_at(viewer, y) >= 0)
             draw_label(viewer, canvas, layout_row_at(viewer, y), y);

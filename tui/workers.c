@@ -10,6 +10,7 @@
 /* Quick answers never queue behind long scans. */
 enum worker_id {
     WORKER_QUICK,
+    WORKER_TWINS,
     WORKER_FIGURES,
     WORKER_MATCHES,
     WORKER_REOPEN,
@@ -19,6 +20,7 @@ enum worker_id {
 static const enum worker_id worker_of[TASK_KIND_COUNT] = {
     [TASK_JUMP] = WORKER_QUICK,
     [TASK_DETAIL] = WORKER_QUICK,
+    [TASK_TWIN] = WORKER_TWINS,
     [TASK_WHOLE_FIGURES] = WORKER_FIGURES,
     [TASK_RANGE_FIGURES] = WORKER_FIGURES,
     [TASK_MATCH_COUNT] = WORKER_MATCHES,

@@ -11,6 +11,7 @@ struct viewer;
 enum task_kind {
     TASK_JUMP, /* keys typed meanwhile wait for it */
     TASK_DETAIL,
+    TASK_TWIN,
     TASK_WHOLE_FIGURES,
     TASK_RANGE_FIGURES,
     TASK_MATCH_COUNT,
