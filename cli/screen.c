@@ -6,9 +6,10 @@
 #include <string.h>
 
 const struct option_spec screen_options[] = {
-    {"theme", 0, "NAME", NULL, "dark, light, colour-blind-safe, 16-colour, mono, or your own"},
-    {"ascii", 0, NULL, NULL, "draw with ASCII characters only"},
-    {"ncu", 0, "FILE", NULL, "show Nsight Compute's figures; give it twice for one file a run"},
+    {"theme", 0, "NAME", NULL,
+     "One of dark, light, colour-blind-safe, 16-colour and mono, or your own"},
+    {"ascii", 0, NULL, NULL, "Draw with ASCII characters only"},
+    {"ncu", 0, "FILE", NULL, "Show Nsight Compute's figures; give it twice for one file a run"},
     {NULL},
 };
 

@@ -2,10 +2,10 @@
 #include "tui/session.h"
 
 static const struct option_spec snapshot_options[] = {
-    {"size", 0, "COLUMNSxROWS", NULL, "of the screen (default 120x40)"},
-    {"keys", 0, "KEYS", NULL, "keys to press first, as in '/residual<Enter>f'"},
-    {"colour", 0, NULL, NULL, "print the theme's colours as ANSI codes"},
-    {"timings", 0, NULL, NULL, "print each frame's time, reads and changed cells on stderr"},
+    {"size", 0, "COLUMNSxROWS", NULL, "The size of the screen (default 120x40)"},
+    {"keys", 0, "KEYS", NULL, "Keys to press first, as in '/residual<Enter>f'"},
+    {"colour", 0, NULL, NULL, "Print the theme's colours as ANSI codes"},
+    {"timings", 0, NULL, NULL, "Print each frame's time, reads and changed cells on stderr"},
     {NULL},
 };
 
@@ -62,8 +62,8 @@ const struct command snapshot_command = {
     .name = "snapshot",
     .operands = "RUN [RUN2]",
     .summary = "Print the viewer's screen, for batch logs, bug reports and tests",
-    .details = "In KEYS, a key that is no character goes in angle brackets: <Enter> <Esc> <Tab>\n"
-               "<Space> <Left> <Down> <PageUp> <C-f>. So does the mouse, counting from 0:\n"
+    .details = "In KEYS, a key that is no character goes in angle brackets: <Enter> <Esc> <Tab> "
+               "<Space> <Left> <Down> <PageUp> <C-f>. So does the mouse, counting from 0: "
                "<Click:40,7> <WheelUp:40,7> <Press:40,7><Drag:60,7><Release:60,7>.",
     .options = {snapshot_options, screen_options},
     .min_operands = 1,

@@ -25,7 +25,7 @@ const struct command view_command = {
     .name = "view",
     .operands = "RUN [RUN2]",
     .summary = "Show a run as a timeline, or two side by side",
-    .details = "In the viewer, ? lists the keys and q quits. A recording in progress is followed.\n"
+    .details = "In the viewer, ? lists the keys and q quits. A recording in progress is followed. "
                "When the output is no terminal, it prints `summary` or `diff` instead.",
     .options = {screen_options},
     .min_operands = 1,

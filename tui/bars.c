@@ -110,7 +110,8 @@ static bool draw_label(const struct bar_painter *painter, int column, int room, 
                        int64_t duration_ns, struct style style) {
     enum charset charset = painter->look->charset;
     int needed = canvas_measure(charset, name, room);
-    if (room < min_i64(needed, charset == CHARSET_UTF8 ? LEAST_LABEL : 2 * LEAST_LABEL))
+    if (needed == 0 ||
+        room < min_i64(needed, charset == CHARSET_UTF8 ? LEAST_LABEL : 2 * LEAST_LABEL))
         return false;
     char *label = look_shorten(painter->look, name, room);
     struct pen pen = {painter->canvas, painter->x + column, painter->y, painter->x + column + room};

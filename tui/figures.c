@@ -110,10 +110,11 @@ static void finish_figures(struct task *task, struct viewer *viewer) {
     viewer->panel.is_stale = true;
     if (task->kind != TASK_WHOLE_FIGURES)
         return;
+    labels_start(viewer);
     if (figures->has_rows)
         detail_start(viewer);
-    else
-        figures_start_whole(viewer);
+    else if (viewer->names || selected_event(viewer))
+        figures_want_rows(viewer);
 }
 
 static void clean_figures(struct task *task) {
@@ -130,6 +131,12 @@ static struct figures_task *new_task(enum task_kind kind, bool with_rows) {
 void figures_start_whole(struct viewer *viewer) {
     bool with_rows = viewer->whole != NULL || viewer->has_no_timeline;
     workers_start(viewer->workers, &new_task(TASK_WHOLE_FIGURES, with_rows)->task);
+}
+
+void figures_want_rows(struct viewer *viewer) {
+    if (viewer->whole && !viewer->whole->has_rows && !viewer->failure &&
+        !workers_pending(viewer->workers, TASK_WHOLE_FIGURES, NULL))
+        figures_start_whole(viewer);
 }
 
 void figures_start_range(struct viewer *viewer) {

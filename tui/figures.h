@@ -46,6 +46,8 @@ void figures_release(struct figures *figures);
 
 /* A quick overview comes first, unless figures are already on show; then the rows. */
 void figures_start_whole(struct viewer *viewer);
+/* With very many names, the rows are loaded only once something calls this. */
+void figures_want_rows(struct viewer *viewer);
 /* Drops the range's figures, and starts on those of the range now selected, if any. */
 void figures_start_range(struct viewer *viewer);
 /* Those that the panels show. NULL until they are ready. */

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "tui/state.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -64,6 +65,16 @@ static void run_find(struct task *task, struct workspace *workspace) {
         jump->found[side].id = 0;
 }
 
+/* From a mere time, anything is better than nothing: so it looks the other way too. */
+static void run_find_near(struct task *task, struct workspace *workspace) {
+    struct jump *jump = (struct jump *)task;
+    run_find(task, workspace);
+    if (jump->found[jump->from.side].id || jump->from.event.id)
+        return;
+    jump->direction = -jump->direction;
+    run_find(task, workspace);
+}
+
 static void finish_find(struct task *task, struct viewer *viewer) {
     struct jump *jump = (struct jump *)task;
     const struct event *found = &jump->found[jump->from.side];
@@ -77,7 +88,7 @@ static void finish_find(struct task *task, struct viewer *viewer) {
 void jump_along_lane(struct viewer *viewer, struct scan_filter filter, int64_t start_ns, int64_t id,
                      int direction) {
     int side = viewer->place.side;
-    struct jump *jump = new_jump(viewer, NULL, run_find, finish_find);
+    struct jump *jump = new_jump(viewer, NULL, run_find_near, finish_find);
     jump->from.event = (struct event){.id = id, .start_ns = start_ns};
     jump->direction = direction;
     jump->filter = filter;
@@ -196,7 +207,10 @@ static void align_on(struct viewer *viewer, const struct event *events, int64_t 
     int side = viewer->place.side;
     int64_t origins[] = {events[SIDE_A].start_ns, events[SIDE_B].start_ns};
     char *name = look_shorten(&viewer->look, run_label(viewer, side, events[side].type), 24);
-    char *what = index == UNKNOWN ? xstrdup(name) : xasprintf("%s #%" PRId64, name, index + 1);
+    bool is_numbered =
+        *name && isdigit((unsigned char)name[strlen(name) - 1]) && strpbrk(name, " #");
+    char *what = index == UNKNOWN || is_numbered ? xstrdup(name)
+                                                 : xasprintf("%s #%" PRId64, name, index + 1);
     view_align(viewer, origins, what);
     free(what);
     free(name);

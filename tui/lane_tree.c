@@ -2,6 +2,7 @@
  * never by pid, tid or stream number, which change from run to run. */
 #include "tui/lanes.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "trace/scan.h"
 
@@ -104,7 +105,8 @@ static char *process_label(const struct process *process) {
                          process->host ? process->host : "");
     if (process->pid == UNKNOWN)
         return xstrdup(process->name ? process->name : "process");
-    return xasprintf("%s %" PRId64, process->name ? process->name : "process", process->pid);
+    return xasprintf("%s %" PRId64, process->name ? path_name(process->name) : "process",
+                     process->pid);
 }
 
 static int process_node(struct builder *builder, uint32_t id) {
@@ -202,12 +204,14 @@ static int thread_node(struct builder *builder, uint32_t id) {
 }
 
 static char *stream_label(const struct lane *lane) {
-    const char *suffix = lane->kind == LANE_STREAM_SYNC ? "sync " : "";
+    const char *prefix = lane->kind == LANE_STREAM_SYNC ? "sync " : "";
+    if (*prefix && lane->name && lane->stream == UNKNOWN) /* unified memory */
+        return xstrdup("page faults");
     if (lane->name || lane->is_default_stream)
-        return xasprintf("%s%s", suffix, lane->name ? lane->name : "default");
+        return xasprintf("%s%s", prefix, lane->name ? lane->name : "default");
     if (lane->stream == UNKNOWN)
-        return xstrdup(*suffix ? "sync" : "stream");
-    return xasprintf("%s%" PRId64, *suffix ? suffix : "stream ", lane->stream);
+        return xstrdup(*prefix ? "sync" : "stream");
+    return xasprintf("%s%" PRId64, *prefix ? prefix : "stream ", lane->stream);
 }
 
 static struct lane_node stream_node(struct builder *builder, const struct lane *lane, int parent) {

@@ -18,7 +18,7 @@ static bool wants_stacking(const struct viewer *viewer) {
 static void divide_columns(struct viewer *viewer) {
     struct layout *layout = &viewer->layout;
     int panes = layout->is_stacked ? 1 : viewer->run_count;
-    int gutter = (int)clamp_i64(layout->width / 8, 15, 22) + (layout->is_stacked ? 2 : 0);
+    int gutter = (int)clamp_i64(layout->width / 7, 15, 24) + (layout->is_stacked ? 2 : 0);
     layout->gutter = (int)min_i64(gutter, layout->width / 3);
     layout->track_width = (int)max_i64((layout->width - layout->gutter) / panes - 1, 1);
     layout->gutter = (int)max_i64(layout->width - panes * (layout->track_width + 1), 0);

@@ -84,10 +84,10 @@ static int claim_slot(int *uses, int count, uint64_t key) {
     return best;
 }
 
-int look_colour(struct look *look, const struct event_type *type, uint64_t key) {
-    if (type->kind == EVENT_OVERHEAD)
+int look_colour(struct look *look, enum event_kind of, uint64_t key) {
+    if (of == EVENT_OVERHEAD)
         return look->theme.roles[ROLE_OVERHEAD].fore;
-    enum palette_kind kind = palette_of(type->kind);
+    enum palette_kind kind = palette_of(of);
     const struct palette *palette = &look->theme.palettes[kind];
     int64_t *slot = map_put(&look->slots, (int64_t)(key >> 3) * PALETTE_COUNT + kind);
     if (*slot == 0)

@@ -54,7 +54,7 @@ int look_eighths(int64_t part, int64_t whole);
 
 /* The colour for every event with this key. A name keeps the first that it gets, and none is given
  * twice until a palette is used up. */
-int look_colour(struct look *look, const struct event_type *type, uint64_t key);
+int look_colour(struct look *look, enum event_kind of, uint64_t key);
 
 /* `name` in `columns`, keeping the end that tells it from its like: "upd…<0>". The caller frees
  * it. */

@@ -11,6 +11,7 @@ sources += files(
   'ini.c',
   'jumps.c',
   'keys.c',
+  'labels.c',
   'lane_tree.c',
   'lanes.c',
   'layout.c',

@@ -51,6 +51,8 @@ static int *scroll_of(struct viewer *viewer) {
 static void fill_sheet(struct viewer *viewer, struct sheet *sheet) {
     const struct figures *figures = figures_shown(viewer);
     enum panel_kind kind = viewer->panel.kind;
+    if (kind != PANEL_TIME && kind != PANEL_FINDINGS)
+        figures_want_rows(viewer);
     if (viewer->panel.shows_help)
         help_fill(viewer, sheet);
     else if (kind == PANEL_EVENT)
@@ -454,6 +456,12 @@ void panel_draw(struct viewer *viewer, struct canvas *canvas) {
         return;
     panel_refresh(viewer);
     draw_sheet(viewer, canvas, sheet_area(viewer));
-    if (aside_area(viewer).height > 0)
-        draw_aside(viewer, canvas, aside_area(viewer));
+    struct rect aside = aside_area(viewer);
+    int spare = aside.y - viewer->layout.panel.y - (int)viewer->panel.sheet.lines.count;
+    if (aside.height > 0 && spare > 0) { /* it moves up to a short table */
+        aside.y -= spare;
+        aside.height += spare;
+    }
+    if (aside.height > 0)
+        draw_aside(viewer, canvas, aside);
 }

@@ -1,8 +1,6 @@
 /* The traces on show, and the few facts that the drawing thread takes from them itself. */
 #include "tui/state.h"
 
-#include <string.h>
-
 enum {
     MOST_OVERVIEW_TRACKS = 8, /* of a large job, an even sample stands for all */
     OVERVIEW_FINENESS = 4,
@@ -38,9 +36,11 @@ void runs_attach(struct viewer *viewer) {
         measure_run(&viewer->runs[side]);
     }
     workers_set_runs(viewer->workers, traces, viewer->run_count);
-    if (!viewer->whole)
+    labels_open(viewer, traces);
+    if (viewer->whole)
+        labels_start(viewer);
+    else
         figures_start_whole(viewer);
-    viewer->names = names_new(traces, (size_t)viewer->run_count);
     struct lanes before = viewer->lanes;
     lanes_build(&viewer->lanes, traces, viewer->run_count, &before);
     lanes_free(&before);
@@ -51,39 +51,15 @@ void runs_detach(struct viewer *viewer) {
     workers_set_runs(viewer->workers, NULL, 0);
     detail_clear(viewer);
     filter_track_forget(viewer);
-    names_free(viewer->names);
+    labels_close(viewer);
     for (int side = 0; side < viewer->run_count; side++) {
         struct shown_run *run = &viewer->runs[side];
         if (run->own_measurements)
             measurements_free(run->own_measurements);
         run->own_measurements = NULL;
-        map_free(&run->colour_keys);
+
         array_free(&run->overview);
     }
-}
-
-const char *run_label(struct viewer *viewer, int side, uint32_t type) {
-    return names_short(viewer->names, (size_t)side, type);
-}
-
-/* A kernel's short name is the same in both runs even where two tools spell it differently. */
-static uint64_t colour_key(struct viewer *viewer, int side, uint32_t id) {
-    struct event_type type = *trace_type(viewer->runs[side].trace, id);
-    if (type.kind == EVENT_KERNEL) {
-        const char *label = run_label(viewer, side, id);
-        return hash_bytes(label, strlen(label));
-    }
-    if (type.kind == EVENT_PROJECTION)
-        type.kind = EVENT_RANGE;
-    return name_key(&type);
-}
-
-int run_colour(struct viewer *viewer, int side, uint32_t type) {
-    struct shown_run *run = &viewer->runs[side];
-    int64_t *key = map_put(&run->colour_keys, type);
-    if (*key == 0)
-        *key = (int64_t)colour_key(viewer, side, type);
-    return look_colour(&viewer->look, trace_type(run->trace, type), (uint64_t)*key);
 }
 
 struct track_list {
@@ -180,12 +156,25 @@ struct stretch run_busiest(struct viewer *viewer, int side) {
     return first <= last && stretch_length(trimmed) < stretch_length(all) / 2 ? trimmed : all;
 }
 
+/* The process whose GPU work starts first. It speaks for a job, so that no other is read. */
+static uint32_t first_process(const struct shown_run *run) {
+    for (uint32_t id = 1; id <= trace_counts(run->trace)->tracks; id++) {
+        const struct track *track = trace_track(run->trace, id);
+        const struct lane *lane = trace_lane(run->trace, track->lane);
+        if (lane->kind == LANE_STREAM && track->start_ns == run->gpu_work.from_ns)
+            return lane->process;
+    }
+    return 0;
+}
+
 int64_t run_first_kernel_ns(struct viewer *viewer, int side) {
     struct trace *trace = viewer->runs[side].trace;
     int64_t first_ns = INT64_MAX, left = MOST_BEFORE_FIRST_KERNEL;
+    uint32_t process = first_process(&viewer->runs[side]);
     for (uint32_t id = 1; id <= trace_counts(trace)->tracks; id++) {
         const struct track *track = trace_track(trace, id);
-        if (trace_lane(trace, track->lane)->kind != LANE_STREAM || track->start_ns >= first_ns)
+        const struct lane *lane = trace_lane(trace, track->lane);
+        if (lane->kind != LANE_STREAM || lane->process != process || track->start_ns >= first_ns)
             continue;
         struct event event;
         for (int64_t i = 0;

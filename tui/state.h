@@ -22,8 +22,8 @@ struct shown_run {
     struct measurements *own_measurements; /* where the run is Nsight Compute's */
     struct stretch extent;                 /* the whole run */
     struct stretch gpu_work;               /* first to last; the whole run if it has none */
-    struct map colour_keys;                /* by type */
-    ARRAY(int64_t) overview;               /* busy time for each column of the strip */
+
+    ARRAY(int64_t) overview; /* busy time for each column of the strip */
     int64_t overview_cell_ns;
 };
 
@@ -184,7 +184,8 @@ struct viewer {
     struct shown_run runs[SIDE_COUNT];
     int run_count;
     bool has_no_timeline;
-    struct names *names;
+    struct names *names;       /* NULL if a worker makes the labels */
+    struct label_book *labels; /* NULL until it has */
     struct workers *workers;
     struct live live;
     struct interner text;
@@ -259,12 +260,18 @@ void viewer_use_theme(struct viewer *viewer, int theme);
 /* runs.c: the traces, and what is drawn from them. */
 void runs_attach(struct viewer *viewer); /* after the traces have changed */
 void runs_detach(struct viewer *viewer);
-const char *run_label(struct viewer *viewer, int side, uint32_t type);
-int run_colour(struct viewer *viewer, int side, uint32_t type);
+
 /* Where nearly all the GPU work is, without a long and nearly idle set-up. */
 struct stretch run_busiest(struct viewer *viewer, int side);
 int64_t run_first_kernel_ns(struct viewer *viewer, int side);
 void run_fill_overview(struct viewer *viewer, int side, int columns, int64_t span_ns);
+
+/* labels.c */
+void labels_open(struct viewer *viewer, struct trace *const *traces);
+void labels_start(struct viewer *viewer); /* on a worker, if opening left them undone */
+void labels_close(struct viewer *viewer);
+const char *run_label(struct viewer *viewer, int side, uint32_t type);
+int run_colour(struct viewer *viewer, int side, uint32_t type);
 
 /* layout.c */
 void layout_update(struct viewer *viewer);

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <term.h>
 
-static const char built_in_name[] = "cuview-ansi";
+static const char built_in_name[] = TERMINFO_BUILT_IN;
 
 /* What xterm, tmux, screen and every terminal modelled on them have in common. */
 static const char *const built_in_flags[] = {"am", "xenl", "msgr"};
@@ -142,7 +142,7 @@ const char *terminfo_choose(int fd) {
         return state == ENTRY_USABLE ? name : NULL;
     bool is_multiplexer = name && (text_starts_with(name, "tmux") || strstr(name, "screen"));
     const char *relative = is_multiplexer ? "screen-256color" : "xterm-256color";
-    if (try_entry(relative, fd) == ENTRY_USABLE)
+    if (!text_equal(name, built_in_name) && try_entry(relative, fd) == ENTRY_USABLE)
         return relative;
     offer_built_in();
     return try_entry(built_in_name, fd) == ENTRY_USABLE ? built_in_name : NULL;

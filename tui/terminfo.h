@@ -2,7 +2,8 @@
 #ifndef TUI_TERMINFO_H
 #define TUI_TERMINFO_H
 
-#include <stdbool.h>
+/* As TERM, it chooses the built-in entry outright. */
+#define TERMINFO_BUILT_IN "cuview-ansi"
 
 /* The name to hand to newterm: $TERM, a near relative, or a built-in entry, for which it sets
  * TERMINFO. NULL if the terminal cannot place its cursor. `fd` is the terminal. */

@@ -167,18 +167,25 @@ bool theme_parse(const char *bytes, size_t size, const char *file, struct theme 
 }
 
 struct theme theme_reduce(const struct theme *theme, int colours) {
+    enum {
+        BLUE = 4
+    }; /* which shows on black and on white */
     struct theme reduced = *theme;
     for (int role = 0; role < ROLE_COUNT; role++) {
         struct style *style = &reduced.roles[role];
         *style = style_of(colour_reduce(style->fore, colours), colour_reduce(style->back, colours),
                           style->attributes);
-        if (style->fore >= 0 && style->fore == style->back)
-            style->fore = (int16_t)(colour_is_light(style->back) ? 0 : 7);
+        struct style seen = style_over(*style, reduced.roles[ROLE_TEXT]);
+        if (seen.fore >= 0 && seen.fore == seen.back)
+            style->fore = (int16_t)(colour_is_light(seen.back) ? 0 : 7);
     }
     for (int kind = 0; kind < PALETTE_COUNT; kind++) {
         struct palette *palette = &reduced.palettes[kind];
-        for (int i = 0; i < palette->count; i++)
-            palette->colours[i] = (int16_t)colour_reduce(palette->colours[i], colours);
+        for (int i = 0; i < palette->count; i++) {
+            int colour = colour_reduce(palette->colours[i], colours);
+            bool vanishes = colour >= 0 && colour == reduced.roles[ROLE_TEXT].back;
+            palette->colours[i] = (int16_t)(vanishes ? BLUE : colour);
+        }
     }
     return reduced;
 }

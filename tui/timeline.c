@@ -19,8 +19,8 @@ static struct type_look look_of_type(void *context, uint32_t type) {
     const struct pane *pane = context;
     struct viewer *viewer = pane->viewer;
     const bool *matches = viewer->search.types[pane->side];
-    if (pane->is_faded)
-        return (struct type_look){"", look_style(&viewer->look, ROLE_BORDER).fore, false};
+    if (pane->is_faded || !viewer->labels)
+        return (struct type_look){"", look_style(&viewer->look, ROLE_SLEEPING).fore, false};
     return (struct type_look){run_label(viewer, pane->side, type),
                               run_colour(viewer, pane->side, type), matches && matches[type]};
 }

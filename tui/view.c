@@ -8,8 +8,8 @@ enum {
     MOST_REMEMBERED = 200
 };
 
-/* Twice 36 years, which leaves room to add and subtract times. */
-#define WIDEST_SPAN_NS (INT64_C(1) << 60)
+/* Over two years, which leaves room to add and multiply times. */
+#define WIDEST_SPAN_NS (INT64_C(1) << 56)
 
 static int64_t cell_for(const struct viewer *viewer, int64_t span_ns) {
     int columns = viewer->layout.track_width;

@@ -237,7 +237,7 @@ void viewer_draw(struct viewer *viewer, struct canvas *canvas) {
 
 struct viewer_requests viewer_take_requests(struct viewer *viewer) {
     struct viewer_requests requests = viewer->requests;
-    viewer->requests.repaint = false;
+    viewer->requests.quit = viewer->requests.repaint = false;
     viewer->requests.clipboard = NULL;
     return requests;
 }
@@ -267,7 +267,8 @@ static void wait_for_task(struct viewer *viewer, int limit_ms) {
 static bool has_young_work(struct viewer *viewer, int64_t limit_ns) {
     for (int kind = 0; kind < TASK_KIND_COUNT; kind++) {
         struct task_status status;
-        bool is_urgent = kind != TASK_REOPEN && (kind != TASK_WHOLE_FIGURES || !viewer->whole);
+        bool is_urgent = kind != TASK_REOPEN && kind != TASK_LABELS &&
+                         (kind != TASK_WHOLE_FIGURES || !viewer->whole);
         if (is_urgent && workers_pending(viewer->workers, (enum task_kind)kind, &status) &&
             status.age_ns < limit_ns)
             return true;

@@ -12,6 +12,7 @@ enum task_kind {
     TASK_JUMP, /* keys typed meanwhile wait for it */
     TASK_DETAIL,
     TASK_TWIN,
+    TASK_LABELS,
     TASK_WHOLE_FIGURES,
     TASK_RANGE_FIGURES,
     TASK_MATCH_COUNT,

@@ -1,0 +1,240 @@
+#include "tui/bars.h"
+#include "tui/ruler.h"
+
+#include <string.h>
+
+#include "tests/tui/driver.h"
+
+struct easel {
+    struct canvas canvas;
+    struct look look;
+    struct buffer text;
+};
+
+static struct type_look look_of(void *context, uint32_t type) {
+    return (struct type_look){context, 20 + (int)type, false};
+}
+
+static enum emphasis no_emphasis(void *context, const struct event *event) {
+    (void)context;
+    (void)event;
+    return EMPHASIS_NONE;
+}
+
+static void easel_open(struct easel *easel, int width, enum charset charset, bool is_plain) {
+    struct theme theme;
+    struct error error = {0};
+    text_init_locale();
+    *easel = (struct easel){.look = {.charset = charset, .is_plain = is_plain}};
+    assert_ok(theme_parse("", 0, "", &theme, &error), &error);
+    look_set_theme(&easel->look, &theme, 256);
+    canvas_reset(&easel->canvas, width, 1, charset, style_of(7, 0, 0));
+}
+
+static const char *easel_text(struct easel *easel) {
+    buffer_truncate(&easel->text, 0);
+    canvas_print(&easel->canvas, (struct rect){0, 0, easel->canvas.width, 1}, false, &easel->text);
+    return buffer_text(&easel->text);
+}
+
+static void easel_close(struct easel *easel) {
+    canvas_free(&easel->canvas);
+    look_free(&easel->look);
+    buffer_free(&easel->text);
+}
+
+static void draw_sight(struct easel *easel, const struct sight *sight, struct zoom_grid grid,
+                       const char *label) {
+    struct bar_painter painter = {&easel->canvas, &easel->look, 0,           0,
+                                  grid,           look_of,      no_emphasis, (void *)label};
+    bars_draw(&painter, sight);
+}
+
+/* Cells are 80 ns wide, so an eighth is 10 ns. The times are pairs, and end with -1. */
+static void assert_drawn(enum charset charset, bool is_plain, const int64_t *times,
+                         const char *wanted) {
+    struct easel easel;
+    struct sight sight = {0};
+    easel_open(&easel, 20, charset, is_plain);
+    for (; times[0] != -1; times += 2)
+        array_push(&sight.events,
+                   (struct event){.start_ns = times[0], .end_ns = times[1], .type = 1});
+    draw_sight(&easel, &sight, (struct zoom_grid){0, 80, 20}, "name");
+    assert_string_equal(easel_text(&easel), wanted);
+    sight_free(&sight);
+    easel_close(&easel);
+}
+
+static void bars_have_edges_marks_and_heights(void **state) {
+    (void)state;
+    assert_drawn(CHARSET_UTF8, false, (int64_t[]){30, 620, -1}, "▍name  ▊\n");
+    assert_drawn(CHARSET_UTF8, false, (int64_t[]){0, 400, 400, 800, -1}, "name ▏name\n");
+    assert_drawn(CHARSET_UTF8, false, (int64_t[]){120, 121, -1}, " │name\n");
+    assert_drawn(CHARSET_UTF8, false, (int64_t[]){0, 20, 40, 60, 80, 81, 90, 91, -1}, "▄▁\n");
+    assert_drawn(CHARSET_UTF8, false, (int64_t[]){-500, 2000, -1}, "◂name  2.50 µs     ▸\n");
+    assert_drawn(CHARSET_UTF8, true, (int64_t[]){80, 800, -1}, " [name───]\n");
+    assert_drawn(CHARSET_ASCII, true, (int64_t[]){80, 800, 900, 901, -1}, " [name---] |name\n");
+    assert_drawn(CHARSET_ASCII, false, (int64_t[]){0, 480, 480, 960, -1}, "|name |name\n");
+}
+
+static bool is_blank(const struct canvas *canvas, int x) {
+    const struct screen_cell *cell = canvas_at(canvas, x, 0);
+    return cell->code == ' ' && style_equal(cell->style, canvas->base);
+}
+
+struct naive_cell {
+    int64_t busy_ns, touching;
+};
+
+static struct naive_cell naive_cell(const struct event_list *events, const struct zoom_grid *grid,
+                                    int x) {
+    int64_t left = grid->start_ns + x * grid->cell_ns, right = left + grid->cell_ns;
+    struct naive_cell cell = {0};
+    array_for_each (event, events) {
+        int64_t ns = min_i64(event->end_ns, right) - max_i64(event->start_ns, left);
+        cell.busy_ns += max_i64(ns, 0);
+        cell.touching += ns > 0;
+    }
+    return cell;
+}
+
+static void check_against_naive(struct trace *trace, uint32_t track,
+                                const struct event_list *events, struct zoom_grid grid,
+                                int *dense_cells) {
+    struct easel easel;
+    struct sight sight = {0};
+    easel_open(&easel, grid.columns, CHARSET_UTF8, false);
+    sight_read(&sight, trace, track, &grid);
+    draw_sight(&easel, &sight, grid, "");
+    for (int x = 0; x < grid.columns; x++) {
+        struct naive_cell cell = naive_cell(events, &grid, x);
+        int32_t code = canvas_at(&easel.canvas, x, 0)->code;
+        if (cell.touching == 0) /* nothing is made up */
+            assert_true(is_blank(&easel.canvas, x));
+        if (cell.touching >= (sight.is_dense ? 1 : 3) || cell.busy_ns > grid.cell_ns / 2)
+            assert_false(is_blank(&easel.canvas, x));
+        if (sight.is_dense && code >= (int32_t)U'▁' && code <= (int32_t)U'█') {
+            int64_t eighths = (cell.busy_ns * 16 + grid.cell_ns) / (2 * grid.cell_ns);
+            assert_int_equal(code - (int32_t)U'▁' + 1, max_i64(eighths, 1));
+            ++*dense_cells;
+        }
+    }
+    array_for_each (event, events) { /* nothing vanishes */
+        int x = grid_column(&grid, event->start_ns + event_duration(event) / 2);
+        if (x >= 0 && x < grid.columns)
+            assert_false(is_blank(&easel.canvas, x));
+    }
+    sight_free(&sight);
+    easel_close(&easel);
+}
+
+static void every_zoom_agrees_with_a_naive_loop(void **state) {
+    (void)state;
+    uint64_t seed = 11;
+    struct toy_run run = toy_run_new(1, 7);
+    struct event_list events = {0};
+    int64_t now = 10;
+    for (int i = 0; i < 20000; i++) {
+        int64_t scale = random_below(&seed, 300) ? 200 : 300000;
+        struct event event = {.start_ns = now + random_below(&seed, scale)};
+        now = event.end_ns =
+            event.start_ns + 1 + random_below(&seed, random_below(&seed, 2) ? scale : 200);
+        toy_kernel(&run, i % 3 ? "a" : "b", event.start_ns, event.end_ns);
+        array_push(&events, event);
+    }
+    struct trace *trace = finish_in_memory(run.writer);
+    uint32_t track = 1;
+    while (trace_lane(trace, trace_track(trace, track)->lane)->kind != LANE_STREAM)
+        track++;
+    int dense_cells = 0;
+    for (int64_t cell_ns = 1; cell_ns < now / 10; cell_ns = zoom_cell_step(cell_ns, 1)) {
+        int64_t start_ns = zoom_snap_start(random_below(&seed, now) - 30 * cell_ns, cell_ns);
+        check_against_naive(trace, track, &events, (struct zoom_grid){start_ns, cell_ns, 60},
+                            &dense_cells);
+    }
+    assert_true(dense_cells > 500);
+    array_free(&events);
+    trace_close(trace);
+}
+
+static const char *ruler_text(struct easel *easel, int64_t start_ns, int64_t cell_ns) {
+    canvas_reset(&easel->canvas, easel->canvas.width, 1, CHARSET_ASCII, easel->canvas.base);
+    ruler_draw(&easel->canvas, &easel->look, 0, 0,
+               &(struct zoom_grid){start_ns, cell_ns, easel->canvas.width}, 0);
+    return easel_text(easel);
+}
+
+static void ruler_labels_never_repeat(void **state) {
+    (void)state;
+    struct easel easel;
+    easel_open(&easel, 50, CHARSET_ASCII, true);
+    assert_string_equal(ruler_text(&easel, 0, 10000),
+                        "|0        |100 us   |200 us   |300 us   |400 us\n");
+    assert_string_equal(ruler_text(&easel, 60112000120, 1),
+                        "|60.11200012 s      |+20 ns   |+30 ns   |+40 ns\n");
+    uint64_t seed = 3;
+    for (int round = 0; round < 2000; round++) {
+        int64_t cell_ns = zoom_cell_step(1, (int)random_below(&seed, 160));
+        int64_t start_ns =
+            random_below(&seed, INT64_C(2) << random_below(&seed, 47)) - 20 * cell_ns;
+        char *text = xstrdup(ruler_text(&easel, start_ns, cell_ns)), *rest = NULL;
+        struct interner seen = {0};
+        for (char *label = strtok_r(text, "|\n", &rest); label;
+             label = strtok_r(NULL, "|\n", &rest)) {
+            size_t length = strlen(label);
+            while (length > 0 && label[length - 1] == ' ')
+                length--;
+            bool is_new = true;
+            if (length > 0)
+                intern(&seen, label, length, &is_new);
+            assert_true(is_new);
+        }
+        assert_true(interner_count(&seen) >= 1);
+        interner_free(&seen);
+        free(text);
+    }
+    easel_close(&easel);
+}
+
+static void double_width_text_is_never_split(void **state) {
+    (void)state;
+    struct easel easel;
+    easel_open(&easel, 8, CHARSET_UTF8, true);
+    struct style style = easel.canvas.base;
+    assert_int_equal(canvas_text(&easel.canvas, 0, 0, 6, "日本語です", style), 5);
+    assert_string_equal(easel_text(&easel), "日本…\n");
+    canvas_put(&easel.canvas, 1, 0, 'x', style);
+    canvas_put(&easel.canvas, 2, 0, 'y', style);
+    canvas_text(&easel.canvas, 7, 0, 4, "語", style);
+    assert_string_equal(easel_text(&easel), " xy …\n");
+    easel_close(&easel);
+}
+
+static void assert_shortened(const struct look *look, const char *name, int columns,
+                             const char *wanted) {
+    char *text = look_shorten(look, name, columns);
+    assert_string_equal(text, wanted);
+    free(text);
+}
+
+static void names_shrink_to_what_differs(void **state) {
+    (void)state;
+    struct look look = {.charset = CHARSET_UTF8};
+    assert_shortened(&look, "update_half<0>", 14, "update_half<0>");
+    assert_shortened(&look, "update_half<0>", 7, "upd…<0>");
+    assert_shortened(&look, "update_half<1>", 4, "…<1>");
+    assert_shortened(&look, "training step 120", 9, "train…120");
+    assert_shortened(&look, "residual", 5, "resi…");
+    assert_shortened(&look, "elementwise_kernel<BinaryFunctor,float>", 15, "elem…<BinaryFu…");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bars_have_edges_marks_and_heights),
+        cmocka_unit_test(every_zoom_agrees_with_a_naive_loop),
+        cmocka_unit_test(ruler_labels_never_repeat),
+        cmocka_unit_test(double_width_text_is_never_split),
+        cmocka_unit_test(names_shrink_to_what_differs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
