@@ -147,3 +147,10 @@ const char *terminfo_choose(int fd) {
     offer_built_in();
     return try_entry(built_in_name, fd) == ENTRY_USABLE ? built_in_name : NULL;
 }
+
+/* ncurses 6.4 leaks a few bytes each time that it renews its list of terminfo folders, which a
+ * second look-up may cause. LeakSanitizer asks this function what to overlook. */
+const char *__lsan_default_suppressions(void);  /* NOLINT(bugprone-reserved-identifier) */
+const char *__lsan_default_suppressions(void) { /* NOLINT(bugprone-reserved-identifier) */
+    return "leak:_nc_first_db\n";
+}

@@ -70,8 +70,9 @@ static void alignments_and_the_lock(void **state) {
     struct driver *driver = open_toys(true, 120);
     assert_contains(driver_press(driver, ""), "aligned on the first kernel");
     assert_contains(driver_press(driver, "^"), "aligned on the start");
-    assert_line_has(driver, " wide", "▏5.0 µs"); /* B starts its work later, out of sight */
-    assert_line_has(driver, "stream 7/21", "[solve");
+    assert_lacks(driver_press(driver, "/solve<Enter>f"), "░solve"); /* B starts its work later */
+    assert_contains(driver_press(driver, "K"), "░solve");
+    driver_press(driver, "<Esc>9");
     assert_contains(driver_press(driver, "/tiny<Enter>n="), "aligned on tiny #2");
     assert_line_has(driver, "6,800 ns to 6,803 ns", "10,800 ns to 10,803 ns");
     assert_contains(driver_press(driver, "L"), "unlocked");
