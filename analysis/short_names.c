@@ -41,8 +41,8 @@ struct names {
 /* One distinct spelling in one run. */
 struct member {
     uint32_t run;
-    struct name_keys keys;
-    char *name; /* canonical */
+    struct name_keys keys; /* only in a family that is compared */
+    char *name;            /* canonical */
     struct name_parts parts;
     struct buffer arguments;  /* squeezed */
     ARRAY(struct span) words; /* of those */
@@ -146,7 +146,7 @@ static int functor_score(struct span word) {
 }
 
 static struct member member_of(const struct event_type *type, uint32_t run) {
-    struct member member = {.run = run, .keys = name_keys_of(type), .name = name_canonical(type)};
+    struct member member = {.run = run, .name = name_canonical(type)};
     member.parts = spelling_split(member.name);
     spelling_squeeze(&member.arguments, member.parts.arguments, SQUEEZE_TO_SHOW);
     struct span rest = span_of(buffer_text(&member.arguments));
@@ -275,6 +275,7 @@ static void name_family(struct names *names, const struct family *family) {
             int64_t *index = map_put(&member_by_name, (int64_t)(intptr_t)type->name);
             if (!*index) {
                 array_push(&members, member_of(type, entry->run));
+                array_last(&members)->keys = name_keys_of(type);
                 *index = (int64_t)members.count;
             }
             if (round == 0 || !members.items)

@@ -119,8 +119,11 @@ static size_t respell(struct buffer *out, const char *at) {
 
 char *spelling_tidy(const char *name) {
     struct buffer out = {0};
-    for (const char *at = name; *at;)
-        at += respell(&out, at);
+    for (const char *at = name; *at;) {
+        size_t plain = strcspn(at, "<([ ");
+        buffer_add(&out, at, plain);
+        at += plain ? plain : respell(&out, at);
+    }
     return buffer_take(&out);
 }
 

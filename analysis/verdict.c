@@ -297,8 +297,8 @@ static void match_shapes(struct strata *strata, const struct row_runs *a,
             memcpy(shape, variant->grid, sizeof variant->grid);
             memcpy(shape + 3, variant->block, sizeof variant->block);
             uint32_t id = intern(&shapes, shape, sizeof shape, NULL);
-            struct stratum *stratum =
-                id > strata->list.count ? add_stratum(strata) : &strata->list.items[id - 1];
+            bool is_new = !strata->list.items || id > strata->list.count;
+            struct stratum *stratum = is_new ? add_stratum(strata) : &strata->list.items[id - 1];
             stratum->found += !stratum->runs[run];
             stratum->runs[run] = &variant->time;
         }

@@ -114,7 +114,7 @@ static void event_records_enclose_work_and_gaps(void **state) {
     struct trace *trace = finish_run(&run);
     struct scan_filter filter = scope_scan(&(struct scope){0}, LANE_BIT(LANE_STREAM_SYNC));
     struct event record;
-    struct record_interval interval;
+    struct record_interval interval = {0};
     assert_true(scan_nth(trace, &filter, 0, &record) &&
                 !record_interval_of(trace, &record, &interval));
     assert_true(scan_nth(trace, &filter, 1, &record) &&

@@ -162,8 +162,8 @@ static void check_distribution(const struct distribution *of, struct values *val
     assert_int_equal(of->total, total);
     assert_int_equal(of->min, values->items[0]);
     assert_int_equal(of->max, values->items[count - 1]);
-    assert_near(of->median, (double)(values->items[(count - 1) / 2] + values->items[count / 2]) / 2,
-                0);
+    int64_t middles = values->items[(count - 1) / 2] + values->items[count / 2];
+    assert_near(of->median, (double)middles / 2, 0);
     assert_near(of->deviation, count > 1 ? sqrt(squares / (double)(count - 1)) : 0, 1e-6);
     size_t seen = 0;
     for (size_t i = 0; i < of->bin_count; seen += (size_t)of->bins[i++].count) {
