@@ -8,7 +8,7 @@ enum {
 
 /* An event that has begun. A zeroed one, with no facts, is nothing. */
 struct open {
-    int64_t end_ns, id;
+    int64_t start_ns, end_ns, id;
     const struct type_facts *facts;
 };
 
@@ -109,7 +109,8 @@ static void charge(struct account *account, int64_t start_ns, int64_t end_ns, in
 
 static void open_if_later(struct open *open, const struct step *step) {
     if (!open->facts || step->event.end_ns > open->end_ns)
-        *open = (struct open){step->event.end_ns, step->event.id, step->facts};
+        *open =
+            (struct open){step->event.start_ns, step->event.end_ns, step->event.id, step->facts};
 }
 
 /* Ranges that overlap without nesting end below the top, so a full stack is weeded first. */
@@ -125,7 +126,8 @@ static void push(struct open_stack *stack, const struct step *step) {
         stack->count = kept;
         array_reserve(stack, 2 * kept);
     }
-    array_push(stack, (struct open){step->event.end_ns, step->event.id, step->facts});
+    array_push(stack, (struct open){step->event.start_ns, step->event.end_ns, step->event.id,
+                                    step->facts});
 }
 
 static void note_sample(struct causes *causes, const struct step *step, enum part part) {
@@ -179,6 +181,16 @@ static const struct open *innermost(struct open_stack *stack, int64_t now_ns) {
     return stack->count ? array_last(stack) : NULL;
 }
 
+/* A framework's own step says nothing of the work: the outermost operator inside it does. */
+static const struct open *refine(const struct open *range, const struct open_stack *operators,
+                                 int64_t now_ns) {
+    if (range->facts->is_framework_step)
+        array_for_each (open, operators)
+            if (open->start_ns >= range->start_ns && open->end_ns > now_ns)
+                return open;
+    return range;
+}
+
 /* What holds the host up at this moment; NULL for host code in no range. A framework's worker
  * thread has no ranges of its own, and works inside those of the main thread. */
 static const struct open *find_holder(struct causes *causes, int64_t now_ns,
@@ -199,7 +211,8 @@ static const struct open *find_holder(struct causes *causes, int64_t now_ns,
         return holder;
     holder = innermost(&thread->ranges, now_ns);
     holder = holder ? holder : innermost(&causes->threads[causes->focus_main].ranges, now_ns);
-    holder = holder ? holder : innermost(&thread->operators, now_ns);
+    holder =
+        holder ? refine(holder, &thread->operators, now_ns) : innermost(&thread->operators, now_ns);
     *kind = holder ? CAUSE_RANGE : CAUSE_HOST;
     return holder;
 }

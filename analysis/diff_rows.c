@@ -237,6 +237,9 @@ static void compare_calls(struct diff *diff, const struct diff_request *request,
     margin.usual_deviation = usual_deviation;
     struct shape_match shapes;
     row->per_call = verdict_of_rows(&match->rows[SIDE_A], &match->rows[SIDE_B], &margin, &shapes);
+    if (row->per_call.doubt && isnan(row->per_call.low) &&
+        row->sides[SIDE_A].median_ns > 0) /* no estimate */
+        row->per_call.size = row->sides[SIDE_B].median_ns / row->sides[SIDE_A].median_ns - 1;
     struct buffer note = {0};
     if (row->kind == EVENT_KERNEL)
         note_shapes(&note, a, b, &shapes);

@@ -151,7 +151,9 @@ static void add_asides(struct buffer *text, const struct profile *profile) {
 
 char *overview_paragraph(const struct profile *profile) {
     struct buffer text = {0};
-    if (profile->run.has_no_timeline) {
+    if (profile->run.wall_ns == 0 && profile->kernel_count == 0) {
+        buffer_add_text(&text, "This file holds nothing that took any time.");
+    } else if (profile->run.has_no_timeline) {
         buffer_add_text(&text, "This file holds durations but no timeline: ");
         add_launches(&text, profile);
         add_top_kernel(&text, profile, ". ");

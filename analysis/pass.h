@@ -30,7 +30,7 @@ struct type_facts {
     enum event_kind kind;
     enum call_class call_class;
     enum overhead_class overhead_class;
-    bool is_communication;
+    bool is_communication, is_framework_step;
     /* The last that a kernel of this type used, as indexes plus 1. */
     uint32_t timing, launch_total;
 };

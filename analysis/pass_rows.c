@@ -1,6 +1,7 @@
 #include "analysis/pass.h"
 
 #include "analysis/sums.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -143,6 +144,7 @@ struct type_facts *pass_rows_facts(struct pass *pass, uint32_t type) {
     facts->type = trace_type(pass->trace, type);
     facts->kind = facts->type->kind;
     pass->rows->has_openacc |= style_is_openacc(facts->type->style);
+    facts->is_framework_step = text_starts_with(facts->type->name, "ProfilerStep#");
     facts->is_communication = type_is_communication(facts->type);
     if (facts->kind == EVENT_API)
         facts->call_class = call_class_of(facts->type->name);

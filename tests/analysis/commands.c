@@ -75,12 +75,11 @@ static void json_has_the_promised_keys(void **state) {
         (const char *[]){"select json_extract(?1, '$.schema', '$.wall_ns', "
                          "'$.breakdown.kernels_ns', '$.findings[1].id', '$.findings[1].cost_ns')",
                          "[1,1428898137,48828015,\"gpu-starved\",363147092]", NULL});
-    assert_json(
-        "stats -r nvtx_sum,cuda_api_trace --format json " FEATURES,
-        (const char *[]){
-            "select count(*) from json_each(?1, '$.nvtx_sum') where json_extract(value, '$.Range') "
-            "= ':' || char(27) || '[31mred' || char(27) || ']0;title' || char(7)",
-            "1", "select json_array_length(?1, '$.cuda_api_trace')", "96", NULL});
+    const char *hostile = "select count(*) from json_each(?1, '$.nvtx_sum') where "
+                          "json_extract(value, '$.Range') = ':\x1b[31mred\x1b]0;title\a'";
+    assert_json("stats -r nvtx_sum,cuda_api_trace --format json " FEATURES,
+                (const char *[]){hostile, "1", "select json_array_length(?1, '$.cuda_api_trace')",
+                                 "96", NULL});
 }
 
 static void assert_safe_and_narrow(const char *text) {

@@ -174,6 +174,25 @@ static void a_gap_names_the_function_of_the_thread_that_ends_it(void **state) {
     trace_close(trace);
 }
 
+static void idle_time_in_a_profiler_step_goes_to_its_operator(void **state) {
+    (void)state;
+    struct builder run = build_run(MS);
+    add_range(&run, "ProfilerStep#3", 0, MS);
+    add_host(&run, LANE_SPANS, styled(EVENT_RANGE, RANGE_OPERATOR, "DataLoader"), 100 * US,
+             700 * US, UNKNOWN);
+    add_host(&run, LANE_SPANS, styled(EVENT_RANGE, RANGE_OPERATOR, "aten::div"), 200 * US, 500 * US,
+             UNKNOWN);
+    add_kernel(&run, "work", 0, 100 * US);
+    add_kernel(&run, "work", 900 * US, 100 * US);
+    struct trace *trace = finish_run(&run);
+    struct profile *profile = profile_of(trace);
+    const struct cause *cause = cause_largest(&profile->causes[PART_IDLE_HOST], true);
+    assert_string_equal(cause->name, "DataLoader");
+    assert_int_equal(cause->ns, 700 * US);
+    profile_free(profile);
+    trace_close(trace);
+}
+
 static void within_takes_work_that_any_thread_launched_meanwhile(void **state) {
     (void)state;
     struct builder run = build_run(MS);
@@ -275,6 +294,7 @@ int main(void) {
         cmocka_unit_test(every_story_of_the_solver_adds_up),
         cmocka_unit_test(event_records_enclose_work_and_gaps),
         cmocka_unit_test(a_gap_names_the_function_of_the_thread_that_ends_it),
+        cmocka_unit_test(idle_time_in_a_profiler_step_goes_to_its_operator),
         cmocka_unit_test(within_takes_work_that_any_thread_launched_meanwhile),
         cmocka_unit_test(the_straggler_is_the_rank_that_the_others_wait_for),
         cmocka_unit_test(openacc_regions_come_with_their_gpu_time_and_bytes),
