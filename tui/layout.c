@@ -87,11 +87,22 @@ void layout_scroll(struct viewer *viewer, int rows) {
     viewer->scroll = (int)clamp_i64(viewer->scroll + rows, first, last);
 }
 
+/* How many rows below the cursor belong to its lane, in either run. */
+static int rest_of_lane(const struct viewer *viewer) {
+    const struct lane_row *rows = viewer->lanes.rows.items;
+    int rest = 0;
+    while (viewer->row >= 0 && (size_t)viewer->row + (size_t)rest + 1 < viewer->lanes.rows.count &&
+           rows[viewer->row + rest + 1].node == rows[viewer->row].node)
+        rest++;
+    return rest;
+}
+
 void layout_show_cursor(struct viewer *viewer) {
     int room = layout_scrolling_rows(viewer), margin = room >= 7;
+    int below = (int)clamp_i64(rest_of_lane(viewer), margin, room / 2 - 1);
     if (room > 0 && viewer->row >= pinned_on_screen(viewer))
         viewer->scroll =
-            (int)clamp_i64(viewer->scroll, viewer->row + margin - room + 1, viewer->row - margin);
+            (int)clamp_i64(viewer->scroll, viewer->row + below - room + 1, viewer->row - margin);
     layout_scroll(viewer, 0);
 }
 
