@@ -109,7 +109,7 @@ static size_t line_length(const char *text, int columns) {
     if (length == 0)
         return text_decode(text, &code);
     for (size_t at = length; text[length] && at > length / 2; at--)
-        if (text[at] == ' ')
+        if (text[at] == ' ' && (text[at - 1] < '0' || text[at - 1] > '9')) /* keeps its unit */
             return at;
     return length;
 }
