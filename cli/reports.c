@@ -130,8 +130,8 @@ struct profile *reports_profile(const struct invocation *call, const char *path,
     return profile;
 }
 
-static struct measurements *open_measurements(const struct invocation *call, const char *path,
-                                              struct error *error) {
+struct measurements *reports_open_ncu(const struct invocation *call, const char *path,
+                                      struct error *error) {
     struct trace *trace = run_open(path, call->progress, error);
     if (!trace)
         return NULL;
@@ -149,7 +149,7 @@ bool reports_open(const struct invocation *call, struct opened_run *run, struct 
     run->names = names_new(&run->trace, 1);
     const char *ncu = option_value(call, "ncu");
     if (ncu) {
-        run->ncu = open_measurements(call, ncu, error);
+        run->ncu = reports_open_ncu(call, ncu, error);
     } else if (trace_run(run->trace)->has_no_timeline) { /* it has metrics of its own */
         run->ncu = measurements_new(run->trace, error);
         error_clear(error);

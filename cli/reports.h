@@ -37,6 +37,9 @@ struct opened_run {
     struct stats_input input;
 };
 
+/* The file of --ncu. Its errors name the path. */
+struct measurements *reports_open_ncu(const struct invocation *call, const char *path,
+                                      struct error *error);
 /* Opens the first operand and any --ncu file, with no profile yet. Close it even if this fails. */
 bool reports_open(const struct invocation *call, struct opened_run *run, struct error *error);
 void reports_close(struct opened_run *run);
