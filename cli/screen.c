@@ -24,7 +24,7 @@ static int load_settings(const struct invocation *call, struct settings *setting
     const char *theme = option_value(call, "theme");
     if (theme)
         settings->theme = themes_find(&settings->themes, theme, &error);
-    if (!error.message)
+    if (!theme || settings->theme >= 0)
         return EXIT_DONE;
     if (strchr(theme, '/') || text_ends_with(theme, ".ini"))
         return command_failed(call, &error);

@@ -237,7 +237,8 @@ static void draw_lone_speck(const struct bar_painter *painter, int column,
 /* Specks beside the edge of a bar: a line across whichever fills more of the cell. */
 static void draw_specks_by_edges(const struct bar_painter *painter, int column,
                                  const struct column_use *use, const struct ink *ink) {
-    const struct event *larger = use->tail_eighths >= use->head_eighths ? use->tail : use->head;
+    bool tail_leads = use->tail && (!use->head || use->tail_eighths >= use->head_eighths);
+    const struct event *larger = tail_leads ? use->tail : use->head;
     struct ink behind = ink_of(painter, larger);
     int32_t line = look_glyph(painter->look, GLYPH_DIVIDER);
     if (use->tail_eighths + use->head_eighths < 4) {

@@ -197,6 +197,8 @@ static void add_facts(struct viewer *viewer, struct sheet *sheet, struct target 
                       const struct row *const *rows, int height) {
     const struct diff_row *both = target.kind == TARGET_DIFF_ROW ? target.item : NULL;
     const struct row *row = rows[SIDE_A] ? rows[SIDE_A] : rows[SIDE_B];
+    if (!row)
+        return;
     bool note_first = both && both->note && height <= 4;
     if (note_first)
         sheet_wrap(sheet, ROLE_HEADING, both->note);

@@ -60,11 +60,11 @@ static bool moves_together(const struct viewer *viewer) {
 /* One stretch for each run, as one on the clock of `side`. */
 static struct stretch joined(const struct viewer *viewer, int side, const struct stretch *of) {
     int other = other_side(side);
+    struct stretch own = side == SIDE_A ? of[SIDE_A] : of[SIDE_B];
     if (!moves_together(viewer))
-        return of[side];
-    return stretch_union(of[side],
-                         (struct stretch){view_translate(viewer, other, of[other].from_ns),
-                                          view_translate(viewer, other, of[other].to_ns)});
+        return own;
+    return stretch_union(own, (struct stretch){view_translate(viewer, other, of[other].from_ns),
+                                               view_translate(viewer, other, of[other].to_ns)});
 }
 
 static struct stretch reach_of(const struct viewer *viewer, int side) {

@@ -171,7 +171,7 @@ static void the_slowest_residual_and_its_call(void **state) {
     assert_contains(driver_press(driver, "/residual<Enter>"), "1 of 300 matches");
     const char *screen = driver_press(driver, "nnS");
     assert_contains(screen, "60,800 ns, the slowest");
-    assert_contains(screen, "16 blocks on 132");
+    assert_contains(screen, "132 multiprocessors");
     assert_contains(screen, "The story of this launch");
     assert_line_has(driver, "Inside", "step > compute");
     driver_press(driver, "c");
