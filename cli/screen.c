@@ -1,6 +1,7 @@
 #include "cli/screen.h"
 
 #include "base/file.h"
+#include "cli/reports.h"
 #include "cli/run.h"
 
 #include <string.h>
@@ -33,18 +34,6 @@ static int load_settings(const struct invocation *call, struct settings *setting
     return status;
 }
 
-static struct measurements *open_measurements(const char *path, const struct progress *progress,
-                                              struct error *error) {
-    struct trace *trace = run_open(path, progress, error);
-    if (!trace)
-        return NULL;
-    struct measurements *measurements = measurements_new(trace, error);
-    if (!measurements)
-        error_prefix(error, path);
-    trace_close(trace);
-    return measurements;
-}
-
 static int load_measurements(const struct invocation *call, struct screen_setup *setup) {
     size_t count = 0;
     array_for_each (option, &call->options) {
@@ -53,7 +42,7 @@ static int load_measurements(const struct invocation *call, struct screen_setup 
         if (count == call->operands.count)
             return command_misused(call, "--ncu is given more often than there are runs");
         struct error error = {0};
-        setup->measurements[count] = open_measurements(option->value, call->progress, &error);
+        setup->measurements[count] = reports_open_ncu(call, option->value, &error);
         if (!setup->measurements[count++])
             return command_failed(call, &error);
     }
