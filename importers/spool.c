@@ -163,6 +163,7 @@ static void free_source(struct spool_source *source) {
     array_free(&source->open_calls);
     array_free(&source->slow_calls);
     array_free(&source->devices);
+    array_free(&source->waiting);
     map_free(&source->stream_places);
     array_free(&source->streams);
     array_free(&source->stream_lanes);

@@ -8,6 +8,7 @@ enum {
     SLOW_CALL_NS = 1000000,
     MAX_SLOW_CALLS = 1024,
     MAX_DEVICES = 256,
+    MAX_WAITING = 1 << 18,
     MAX_STREAMS = TRACE_MAX_LANES,
 };
 
@@ -124,7 +125,7 @@ static int64_t device_for(const struct spool_source *source, int64_t ordinal) {
     return source->devices.count > 0 ? source->devices.items[0].record.device.ordinal : 0;
 }
 
-static void take_work(struct spool *spool, const struct spool_item *item) {
+static void add_work(struct spool *spool, const struct spool_item *item) {
     const struct spool_work *work = &item->record.work;
     enum lane_kind kind = item->record.kind == SPOOL_PAGE_FAULT ? LANE_STREAM_SYNC : LANE_STREAM;
     uint32_t lane =
@@ -151,17 +152,9 @@ static void take_stream(struct spool_source *source, const struct spool_stream *
         *map_put(&source->stream_places, stream->handle) = (int64_t)source->streams.count;
 }
 
-static void take_cuda_event(struct spool *spool, const struct spool_record *record) {
+static void add_cuda_event(struct spool *spool, const struct spool_record *record) {
     struct spool_source *source = spool->source;
     const struct spool_stream *stream = &record->cuda_event.stream;
-    if (stream->handle) {
-        const struct named_stream *known = stream_with_handle(source, stream->handle);
-        if (!known) {
-            spool->left_out++;
-            return;
-        }
-        stream = &known->stream;
-    }
     int64_t *id = map_put(&source->event_ids, record->cuda_event.event);
     if (!*id)
         *id = (int64_t)source->event_ids.count;
@@ -174,18 +167,64 @@ static void take_cuda_event(struct spool *spool, const struct spool_record *reco
                                          record->cuda_event.correlation, *id});
 }
 
+static void add_on_device(struct spool *spool, const struct spool_item *item) {
+    if (item->record.kind == SPOOL_CUDA_EVENT)
+        add_cuda_event(spool, &item->record);
+    else
+        add_work(spool, item);
+}
+
+/* A GPU is described up to one flush after its first work, which has to wait for that: only its
+ * UUID tells whether another process has used it too. */
+static void take_on_device(struct spool *spool, const struct spool_item *item) {
+    struct spool_source *source = spool->source;
+    const struct spool_record *record = &item->record;
+    int64_t ordinal =
+        device_for(source, record->kind == SPOOL_CUDA_EVENT ? record->cuda_event.stream.device
+                                                            : record->work.device);
+    if (spool_find_device(source, ordinal) || source->waiting.count >= MAX_WAITING)
+        add_on_device(spool, item);
+    else
+        array_push(&source->waiting, *item);
+}
+
+/* `take` may make them wait again. */
+static void release_waiting(struct spool *spool,
+                            void (*take)(struct spool *, const struct spool_item *)) {
+    struct spool_source *source = spool->source;
+    struct spool_item *items = source->waiting.items;
+    size_t count = source->waiting.count;
+    memset(&source->waiting, 0, sizeof source->waiting);
+    for (size_t i = 0; i < count; i++)
+        take(spool, &items[i]);
+    free(items);
+}
+
+static void take_cuda_event(struct spool *spool, struct spool_item item) {
+    struct spool_stream *stream = &item.record.cuda_event.stream;
+    const struct named_stream *known = stream_with_handle(spool->source, stream->handle);
+    if (stream->handle && !known) {
+        spool->left_out++;
+        return;
+    }
+    if (known)
+        *stream = known->stream;
+    take_on_device(spool, &item);
+}
+
 void spool_take_gpu(struct spool *spool, const struct spool_item *item) {
     const struct spool_record *record = &item->record;
     struct spool_source *source = spool->source;
     struct named_stream *stream = NULL;
     switch (record->kind) {
     case SPOOL_DRIVER:
-        source->uses_cuda = true;
         writer_run(spool->writer)->driver = writer_text(spool->writer, record->text[0]);
         break;
     case SPOOL_DEVICE:
-        if (source->devices.count < MAX_DEVICES)
+        if (source->devices.count < MAX_DEVICES) {
             array_push(&source->devices, *item);
+            release_waiting(spool, take_on_device);
+        }
         break;
     case SPOOL_STREAM:
         take_stream(source, &record->stream);
@@ -207,10 +246,10 @@ void spool_take_gpu(struct spool *spool, const struct spool_item *item) {
         take_overhead(spool, record);
         break;
     case SPOOL_CUDA_EVENT:
-        take_cuda_event(spool, record);
+        take_cuda_event(spool, *item);
         break;
     default:
-        take_work(spool, item);
+        take_on_device(spool, item);
     }
 }
 
@@ -248,6 +287,7 @@ static void mark_driver_threads(struct spool *spool) {
 }
 
 void spool_finish_gpu(struct spool *spool) {
+    release_waiting(spool, add_on_device);
     array_for_each (open, &spool->source->open_calls)
         add_call(spool, &open->record);
     describe_streams(spool);

@@ -69,7 +69,7 @@ uint32_t spool_host_lane(struct spool *spool, enum lane_kind kind, uint32_t proc
     return lane ? *lane : 0;
 }
 
-static const struct spool_item *find_device(const struct spool_source *source, int64_t ordinal) {
+const struct spool_item *spool_find_device(const struct spool_source *source, int64_t ordinal) {
     array_for_each (item, &source->devices)
         if (item->record.device.ordinal == ordinal)
             return item;
@@ -110,7 +110,7 @@ static uint32_t device_of(struct spool *spool, int64_t ordinal) {
     int64_t *id = map_put(&source->used_devices, ordinal);
     if (*id)
         return (uint32_t)*id;
-    const struct spool_item *item = find_device(source, ordinal);
+    const struct spool_item *item = spool_find_device(source, ordinal);
     int64_t key = item && item->text_id[1] ? -(int64_t)item->text_id[1]
                                            : (int64_t)source->host << 32 | (uint32_t)ordinal;
     *id = writer_device(spool->writer, key);

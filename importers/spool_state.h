@@ -49,7 +49,7 @@ struct spool_source {
     char *name;
     struct spool_file file;
     int64_t size;
-    bool is_recorder, has_header, has_ended, uses_cuda;
+    bool is_recorder, has_header, has_ended;
     enum spool_ending ending;
     int64_t pid, rank, start_ns, last_ns;
     uint32_t host; /* a text id */
@@ -63,7 +63,8 @@ struct spool_source {
     ARRAY(struct spool_item) open_calls; /* at most one a thread */
     ARRAY(struct slow_call) slow_calls;
     ARRAY(struct spool_item) devices;
-    struct map stream_places; /* from a handle to the latest stream that had it, plus 1 */
+    ARRAY(struct spool_item) waiting; /* for their device to be described */
+    struct map stream_places;         /* from a handle to the latest stream that had it, plus 1 */
     ARRAY(struct named_stream) streams;
     ARRAY(struct stream_lane) stream_lanes;
     struct map event_ids;
@@ -115,6 +116,7 @@ int64_t spool_thread_key(uint32_t process, int64_t tid);
 NEVER_NULL struct spool_thread *spool_thread(struct spool *spool, uint32_t process, int64_t tid);
 uint32_t spool_host_lane(struct spool *spool, enum lane_kind kind, uint32_t process,
                          uint32_t thread, const char *name);
+const struct spool_item *spool_find_device(const struct spool_source *source, int64_t ordinal);
 uint32_t spool_device_lane(struct spool *spool, enum lane_kind kind, int64_t ordinal,
                            int64_t context, int64_t stream, const char *name);
 /* A type with nothing but these. `detail` is a text id: an OpenACC location, or a domain. */

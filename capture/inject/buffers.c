@@ -14,6 +14,7 @@ enum {
     LARGEST = 256 << 10,
     GROW_BELOW_NS = 10000000, /* between two requests */
     SHRINK_ABOVE_NS = 100000000,
+    MAX_SPARE = 32,
     BUDGET = 512 << 20,
     DEVICE_BUFFER = 8 << 20,
     ATTRIBUTE_PER_THREAD = 9, /* which older headers lack */
@@ -29,7 +30,8 @@ static struct {
     pthread_mutex_t lock;
     pid_t pid;
     struct loan *oldest, *newest;
-    size_t lent_bytes, next_size;
+    struct loan *spare; /* zeroed, and of the largest size: fresh pages would fault in a launch */
+    size_t spare_count, lent_bytes, next_size;
     int64_t last_request_ns;
 } loans = {PTHREAD_MUTEX_INITIALIZER, .next_size = (size_t)SMALLEST * 4};
 
@@ -50,9 +52,35 @@ static size_t choose_size(void) {
     return size;
 }
 
+static struct loan *new_loan(size_t size) {
+    pthread_mutex_lock(&loans.lock);
+    struct loan *loan = size == LARGEST ? loans.spare : NULL;
+    if (loan) {
+        loans.spare = loan->next;
+        loans.spare_count--;
+    }
+    pthread_mutex_unlock(&loans.lock);
+    return loan ? loan : calloc(1, sizeof *loan + size);
+}
+
+static void recycle(struct loan *loan) {
+    if (loan->size == LARGEST)
+        memset(loan + 1, 0, LARGEST);
+    pthread_mutex_lock(&loans.lock);
+    bool is_kept = loan->size == LARGEST && loans.spare_count < MAX_SPARE;
+    if (is_kept) {
+        loan->next = loans.spare;
+        loans.spare = loan;
+        loans.spare_count++;
+    }
+    pthread_mutex_unlock(&loans.lock);
+    if (!is_kept)
+        free(loan);
+}
+
 static void CUPTIAPI lend(uint8_t **buffer, size_t *size, size_t *max_records) {
     size_t wanted = getpid() == loans.pid ? choose_size() : 0;
-    struct loan *loan = wanted ? calloc(1, sizeof *loan + wanted) : NULL;
+    struct loan *loan = wanted ? new_loan(wanted) : NULL;
     *buffer = loan ? (uint8_t *)(loan + 1) : NULL;
     *size = loan ? wanted : 0;
     *max_records = 0;
@@ -100,7 +128,7 @@ static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *buff
     CUpti_Activity *activity = NULL;
     while (used > 0 && cupti.ActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS)
         activity_decode(activity, shift_ns);
-    free(loan);
+    recycle(loan);
 }
 
 /* CUPTI's clock is the wall clock, except under WSL. */
