@@ -38,6 +38,19 @@ static void close_open_call(struct spool_source *source, const struct spool_reco
     }
 }
 
+static void take_launch(struct spool *spool, const struct spool_record *record) {
+    struct spool_source *source = spool->source;
+    /* CUPTI 11.8 stops counting at the first launch through the runtime of CUDA 13. */
+    if (!record->call.is_driver && record->call.correlation > 0 &&
+        record->call.correlation == source->last_runtime_launch)
+        writer_note(spool->writer, NOTE_WARNING,
+                    "GPU work is linked to the wrong calls, because this libcupti is too old for "
+                    "the program's CUDA runtime; give a newer one with --cupti");
+    if (!record->call.is_driver)
+        source->last_runtime_launch = record->call.correlation;
+    source->last_launch = max_i64(source->last_launch, record->call.correlation);
+}
+
 static void take_call(struct spool *spool, const struct spool_record *record) {
     struct spool_source *source = spool->source;
     add_call(spool, record);
@@ -49,7 +62,7 @@ static void take_call(struct spool *spool, const struct spool_record *record) {
                                           spool_end_of(record->time_ns, record->call.duration_ns)});
     }
     if (record->call.result == 0 && record->text[0] && strstr(record->text[0], "LaunchKernel"))
-        source->last_launch = max_i64(source->last_launch, record->call.correlation);
+        take_launch(spool, record);
 }
 
 static void take_overhead(struct spool *spool, const struct spool_record *record) {

@@ -68,8 +68,8 @@ struct spool_source {
     ARRAY(struct named_stream) streams;
     ARRAY(struct stream_lane) stream_lanes;
     struct map event_ids;
-    struct map used_devices;        /* from an ordinal to the writer's id */
-    int64_t last_launch, last_work; /* correlation ids */
+    struct map used_devices;                             /* from an ordinal to the writer's id */
+    int64_t last_launch, last_runtime_launch, last_work; /* correlation ids */
 };
 
 struct memory_pool {

@@ -154,9 +154,8 @@ CUptiResult buffers_start(void) {
     switch_on(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER);
     if (cupti.version >= CUPTI_OF_12_8) /* before, flushing them was not thread-safe */
         switch_on(ATTRIBUTE_PER_THREAD);
-    /* CUPTI's buffers on the device shift where the program's memory lands, and with it the cache
-     * misses of a memory-bound kernel, by a few percent. At this size it lands as it does under
-     * Nsight Systems, so that the two tools' runs can be compared. */
+    /* The size of CUPTI's buffers on the device changes how long a memory-bound kernel runs, by a
+     * few percent. At this one, runs agree with those of Nsight Systems: see docs/overhead.md. */
     size_t device_bytes = DEVICE_BUFFER;
     size_t size = sizeof device_bytes;
     cupti.ActivitySetAttribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, &size, &device_bytes);

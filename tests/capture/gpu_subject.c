@@ -144,13 +144,20 @@ static void taken_over(void) {
         call("cudaLaunchKernel", NULL, NULL);
 }
 
+static void stuck_ids(void) {
+    launch("first", 0);
+    correlation--;
+    launch("second", 0);
+}
+
 int main(int count, char **arguments) {
     static const struct {
         const char *name;
         void (*run)(void);
     } scenarios[] = {{"everything", everything}, {"windows", windows},
                      {"losses", losses},         {"hang", hang},
-                     {"storm", storm_and_fork},  {"taken-over", taken_over}};
+                     {"storm", storm_and_fork},  {"taken-over", taken_over},
+                     {"stuck-ids", stuck_ids}};
     if (getenv("PRELOADED_CUPTI"))
         dlopen(getenv("PRELOADED_CUPTI"), RTLD_NOW);
     cuInit(0);

@@ -74,6 +74,7 @@ static void old_versions(void **state) {
     expect_answer("run.db", "select count(*), count(cluster_x) from kernels", "2,0");
     expect_command("CUPTI_DOUBLE_VERSION=14 " WITH_DOUBLE "-f gpu-subject everything", 0,
                    "from before CUDA 11.2");
+    expect_command(WITH_DOUBLE "-f gpu-subject stuck-ids", 0, "linked to the wrong calls");
 }
 
 static void another_clock(void **state) {
