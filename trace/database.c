@@ -20,7 +20,6 @@ struct row_sink {
 struct database {
     sqlite3 *sqlite;
     struct storage *storage;
-    int fd;
     struct row_sink *sink; /* of the innermost database_each_row */
 };
 
@@ -74,7 +73,6 @@ static bool configure(struct database *database, enum database_mode mode, struct
 struct database *database_open(int fd, enum database_mode mode, struct error *error) {
     struct database *database = xcalloc(1, sizeof *database);
     bool writable = mode == DATABASE_WRITE;
-    database->fd = fd;
     database->storage =
         storage_new(fd, writable, mode == DATABASE_READ_THROUGH ? 1 << 20 : 1 << 19);
     int flags = SQLITE_OPEN_NOMUTEX | (writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
@@ -99,10 +97,6 @@ void database_close(struct database *database) {
 
 sqlite3 *database_sqlite(const struct database *database) {
     return database->sqlite;
-}
-
-int database_fd(const struct database *database) {
-    return database->fd;
 }
 
 int64_t database_missing_bytes(const struct database *database) {

@@ -20,7 +20,6 @@ enum database_mode {
 struct database *database_open(int fd, enum database_mode mode, struct error *error);
 void database_close(struct database *database);
 NEVER_NULL sqlite3 *database_sqlite(const struct database *database);
-int database_fd(const struct database *database);
 int64_t database_missing_bytes(const struct database *database);
 bool database_is_whole(const struct database *database, struct error *error);
 /* Bytes of one page, valid until the connection next reads. */
