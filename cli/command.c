@@ -56,18 +56,14 @@ int command_misused(const struct invocation *call, const char *format, ...) {
     return EXIT_USAGE;
 }
 
-/* Finds the option that a word such as --output=x or -ox names, and any value within the word. */
-static const struct option_spec *find_option(const struct command *command, const char *word,
-                                             const char **value) {
-    bool is_long = word[1] == '-';
-    size_t length = is_long ? strcspn(word + 2, "=") : 0;
+/* By the first `length` bytes of its name, or by its letter where `length` is 0. */
+static const struct option_spec *find_option(const struct command *command, const char *name,
+                                             size_t length) {
     const struct option_spec *spec;
     for (size_t i = 0; (spec = command_option(command, i)); i++)
-        if (is_long ? strlen(spec->name) == length && !strncmp(spec->name, word + 2, length)
-                    : spec->letter == word[1])
+        if (length ? strlen(spec->name) == length && strncmp(spec->name, name, length) == 0
+                   : spec->letter && spec->letter == *name)
             break;
-    const char *rest = word + 2 + length;
-    *value = *rest ? rest + is_long : NULL;
     return spec;
 }
 
@@ -80,10 +76,10 @@ static bool is_choice(const char *choices, const char *value) {
     return false;
 }
 
-/* Returns how many words the option took, or 0 after saying what is wrong. */
-static size_t take_option(struct invocation *call, char **words) {
-    const char *value;
-    const struct option_spec *spec = find_option(call->command, words[0], &value);
+/* `value` is any that was within the option's own word. Returns how many words the option took, or
+ * 0 after saying what is wrong. */
+static size_t add_option(struct invocation *call, const struct option_spec *spec, const char *value,
+                         char **words) {
     bool takes_next = spec && spec->value && !value;
     value = takes_next ? words[1] : value;
     if (!spec)
@@ -100,6 +96,23 @@ static size_t take_option(struct invocation *call, char **words) {
         return 1 + takes_next;
     }
     return 0;
+}
+
+/* Takes --output=x, --output x, -ox, -o x, and letters run together as in -fo x. */
+static size_t take_option(struct invocation *call, char **words) {
+    const char *word = words[0];
+    if (word[1] == '-') {
+        size_t length = strcspn(word + 2, "=");
+        const char *rest = word + 2 + length;
+        return add_option(call, find_option(call->command, word + 2, length),
+                          *rest ? rest + 1 : NULL, words);
+    }
+    for (const char *letter = word + 1;; letter++) {
+        const struct option_spec *spec = find_option(call->command, letter, 0);
+        if (!spec || spec->value || !letter[1])
+            return add_option(call, spec, letter[1] ? letter + 1 : NULL, words);
+        add_option(call, spec, NULL, words);
+    }
 }
 
 static bool check_operands(const struct invocation *call) {

@@ -38,6 +38,7 @@ case_wrong_usage_exits_with_2() {
 case_outputs_are_whole_or_absent() {
     cp "$data/solver-before.sqlite.gz" 'odd ?#% name'
     "$CUVIEW" import 'odd ?#% name' -o run.db
+    "$CUVIEW" import 'odd ?#% name' -fo run.db
     same "$(kernels_in run.db)" 900
     refused 1 'run.db already exists; add --force' \
         "$CUVIEW" import "$data/solver-after.sqlite.gz" -o run.db

@@ -41,7 +41,7 @@ run_cases() {
         if [ $? = 0 ]; then
             echo "[       OK ] $name"
         else
-            echo "[   LINE   ] --- $name failed"
+            echo "[  FAILED  ] $name"
             failures=$((failures + 1))
         fi
     done
