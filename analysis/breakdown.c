@@ -52,3 +52,10 @@ const struct cause *cause_largest(const struct cause_list *causes, bool adds_up)
     }
     return NULL;
 }
+
+int64_t breakdown_one_long_pause(const struct breakdown *breakdown,
+                                 const struct cause_list *causes) {
+    const struct cause *cause = cause_largest(causes, true);
+    int64_t ns = cause ? cause->longest.end_ns - cause->longest.start_ns : 0;
+    return ns > breakdown_active(breakdown) / 2 ? ns : 0;
+}

@@ -70,5 +70,9 @@ const char *cause_kind_name(enum cause_kind kind); /* "call", "range", ... */
 NEVER_NULL char *cause_describe(const struct cause *cause);
 /* The largest cause that adds up, or the largest that does not. NULL if there is none. */
 const struct cause *cause_largest(const struct cause_list *causes, bool adds_up);
+/* The length of the one stretch of idle host code that is over half of the active span, or 0.
+ * `causes` are those of PART_IDLE_HOST. */
+int64_t breakdown_one_long_pause(const struct breakdown *breakdown,
+                                 const struct cause_list *causes);
 
 #endif

@@ -30,13 +30,21 @@ struct account {
     struct evidence longest, latest;
 };
 
+/* The GPU's idle time in an async copy's call, which counts only if the copy turns out to block. */
+struct async_copy {
+    int64_t call;
+    int64_t idle_ns; /* before that was known */
+    bool blocks;
+};
+
 struct causes {
     struct pass *pass;
     struct thread_state *threads; /* by id; 0 holds what belongs to no thread */
     uint32_t *main_threads;       /* by process */
     uint32_t focus, focus_main;
     struct open kernel, copy, call; /* of any thread or stream: the one that ends last */
-    ARRAY(uint32_t) account_ids;    /* indexes plus 1: see find_account */
+    struct async_copy async_copy;
+    ARRAY(uint32_t) account_ids; /* indexes plus 1: see find_account */
     ARRAY(struct account) accounts;
 };
 
@@ -140,6 +148,32 @@ static void note_sample(struct causes *causes, const struct step *step, enum par
                step->event.start_ns, step->event.id);
 }
 
+static struct async_copy *async_copy_of(struct causes *causes, int64_t call) {
+    if (causes->async_copy.call != call)
+        causes->async_copy = (struct async_copy){.call = call};
+    return &causes->async_copy;
+}
+
+static void note_blocking_copy(struct causes *causes, const struct step *step) {
+    struct async_copy *copy = async_copy_of(causes, step->call.id);
+    sign_add(&causes->pass->signs.blocking_copies, 1, copy->idle_ns, evidence_of(&step->call));
+    copy->idle_ns = 0;
+    copy->blocks = true;
+}
+
+static void note_idle_call(struct causes *causes, const struct open *call,
+                           struct evidence evidence) {
+    int64_t ns = evidence.end_ns - evidence.start_ns;
+    bool blocks = call->facts->call_class == CALL_BLOCKING_COPY;
+    if (call->facts->call_class == CALL_ASYNC_COPY) {
+        struct async_copy *copy = async_copy_of(causes, call->id);
+        blocks = copy->blocks;
+        sum_add(&copy->idle_ns, blocks ? 0 : ns);
+    }
+    if (blocks)
+        sign_add(&causes->pass->signs.blocking_copies, 0, ns, evidence);
+}
+
 void causes_step(struct causes *causes, const struct step *step, enum part part_now) {
     struct thread_state *thread = &causes->threads[step->lane->thread];
     const struct type_facts *facts = step->facts;
@@ -147,6 +181,8 @@ void causes_step(struct causes *causes, const struct step *step, enum part part_
         bool is_copy = facts->kind == EVENT_MEMCPY || facts->kind == EVENT_MEMSET;
         if (step->in_scope)
             open_if_later(is_copy ? &causes->copy : &causes->kernel, step);
+        if (step->in_scope && step->blocks_async_call)
+            note_blocking_copy(causes, step);
     } else if (facts->kind == EVENT_API) {
         open_if_later(&causes->call, step);
         open_if_later(&thread->call, step);
@@ -228,9 +264,8 @@ static void explain_host(struct causes *causes, const struct stretch *stretch) {
         bool is_named = holder && (kind == CAUSE_CALL || kind == CAUSE_RANGE);
         charge(find_account(causes, stretch->part, kind, is_named ? holder->facts : NULL), now_ns,
                end_ns, evidence.event);
-        if (is_active && holder && kind == CAUSE_CALL &&
-            holder->facts->call_class == CALL_BLOCKING_COPY)
-            sign_add(&signs->blocking_copies, 0, end_ns - now_ns, evidence);
+        if (is_active && holder && kind == CAUSE_CALL)
+            note_idle_call(causes, holder, evidence);
         if (is_active && kind == CAUSE_OVERHEAD)
             sign_add(&signs->overhead, 0, end_ns - now_ns, evidence);
 
@@ -276,10 +311,27 @@ static struct cause cause_of(const struct pass *pass, const struct account *acco
     return cause;
 }
 
+/* A sample stands for a whole period, so those that fall in short gaps can claim more time than
+ * the gaps have. Without GPU work they are of all threads, which may well exceed the wall time. */
+static void fit_samples(struct causes *causes) {
+    const struct profile *profile = causes->pass->profile;
+    int64_t sampled_ns[PART_COUNT] = {0};
+    array_for_each (account, &causes->accounts)
+        sum_add(&sampled_ns[account->part], account->kind == CAUSE_FUNCTION ? account->ns : 0);
+    array_for_each (account, &causes->accounts) {
+        int64_t part_ns = profile->breakdown.parts[account->part];
+        if (account->kind == CAUSE_FUNCTION && profile->first_gpu_ns != UNKNOWN &&
+            sampled_ns[account->part] > part_ns)
+            account->ns =
+                round_ns((double)account->ns / (double)sampled_ns[account->part] * (double)part_ns);
+    }
+}
+
 void causes_finish(struct causes *causes) {
     struct profile *profile = causes->pass->profile;
     size_t kept[PART_COUNT][2] = {0};
     int64_t rest_ns[PART_COUNT] = {0};
+    fit_samples(causes);
     array_sort(&causes->accounts, compare_accounts);
     array_for_each (account, &causes->accounts) {
         bool adds_up = cause_adds_up(account->kind);

@@ -23,12 +23,39 @@ static void say(struct diff *diff, struct buffer *text) {
     array_push(&diff->sentences, diff_keep(diff, buffer_take(text)));
 }
 
-/* "5.7x faster", "3.1% slower" */
-static void add_ratio(struct buffer *text, const struct diff_time *time) {
+/* More or fewer kernels that take about as long each: a split or a fusion changes their length. */
+static bool amounts_differ(const struct diff *diff) {
+    const struct profile *a = diff->first[SIDE_A];
+    const struct profile *b = diff->first[SIDE_B];
+    if (!a->kernel_count || !b->kernel_count || !a->kernel_sum_ns || !b->kernel_sum_ns ||
+        percent_of(llabs(b->kernel_count - a->kernel_count), a->kernel_count) < NEWS_PERCENT)
+        return false;
+    double counts = log((double)b->kernel_count / (double)a->kernel_count);
+    double sums = log((double)b->kernel_sum_ns / (double)a->kernel_sum_ns);
+    return fabs(sums - counts) < fabs(counts) / 4;
+}
+
+static bool is_incomplete(const struct diff *diff, int side) {
+    return diff->first[side]->run.state != RUN_COMPLETE &&
+           !scope_limits_time(&diff->first[side]->scope);
+}
+
+/* A run that does less, or stops early, is shorter without being any faster. */
+static bool work_is_unlike(const struct diff *diff) {
+    return amounts_differ(diff) || is_incomplete(diff, SIDE_A) || is_incomplete(diff, SIDE_B);
+}
+
+static bool wall_is_guessed(const struct diff *diff) {
+    return diff->first[SIDE_A]->run.wall_is_guessed || diff->first[SIDE_B]->run.wall_is_guessed;
+}
+
+/* "5.7x faster", "3.1% slower", "68x shorter" */
+static void add_ratio(struct buffer *text, const struct diff_time *time, bool is_speed) {
     double a = (double)time->ns[SIDE_A];
     double b = (double)time->ns[SIDE_B];
     double ratio = fmax(a, b) / fmax(fmin(a, b), 1);
-    const char *way = b < a ? "faster" : "slower";
+    static const char *const ways[2][2] = {{"longer", "shorter"}, {"slower", "faster"}};
+    const char *way = ways[is_speed][b < a];
     if (ratio >= 1.5)
         buffer_printf(text, "%.*fx %s", ratio < 10, ratio, way);
     else
@@ -46,7 +73,7 @@ static void add_movement(struct buffer *text, const struct diff_time *time) {
         buffer_printf(text, "%s from %s to %s", time->change.doubt ? "went" : verb, a.text, b.text);
 }
 
-static void add_verdict(struct buffer *text, const struct diff_time *time) {
+static void add_verdict(struct buffer *text, const struct diff_time *time, bool is_speed) {
     if (time->change.verdict == VERDICT_SAME)
         return;
     if (time->change.doubt) {
@@ -54,7 +81,7 @@ static void add_verdict(struct buffer *text, const struct diff_time *time) {
         return;
     }
     buffer_add_text(text, ": B is ");
-    add_ratio(text, time);
+    add_ratio(text, time, is_speed);
     if (time->spread_ns != UNKNOWN)
         buffer_printf(text, " (give or take %s)", units_duration(time->spread_ns).text);
 }
@@ -128,6 +155,44 @@ static enum part largest_part(const struct diff *diff, enum part taken) {
     return most >= llabs(diff->active.delta_ns) / 10 ? largest : PART_COUNT;
 }
 
+/* A level span hides a change where the kernels' time clearly moved. */
+static bool hides_change(const struct diff *diff) {
+    const struct diff_time *kernels = &diff->parts[PART_KERNELS].time;
+    return diff->active.change.verdict == VERDICT_SAME && kernels->change.verdict != VERDICT_SAME &&
+           !kernels->change.doubt &&
+           (double)llabs(kernels->delta_ns) > diff->threshold * (double)diff->active.ns[SIDE_A];
+}
+
+/* The middle part that undid most of the change, if that is much of it; or PART_COUNT. */
+static enum part offsetting_part(const struct diff *diff) {
+    int64_t change_ns =
+        hides_change(diff) ? diff->parts[PART_KERNELS].time.delta_ns : diff->active.delta_ns;
+    if (diff->active.change.verdict == VERDICT_SAME && !hides_change(diff))
+        return PART_COUNT;
+    enum part largest = PART_COUNT;
+    int64_t most = llabs(change_ns) / 4;
+    for (enum part part = PART_KERNELS; part <= PART_IDLE_HOST; part++) {
+        int64_t delta = diff->parts[part].time.delta_ns;
+        int64_t against = change_ns < 0 ? delta : -delta;
+        if (against > most) {
+            most = against;
+            largest = part;
+        }
+    }
+    return largest;
+}
+
+static void say_offset(struct diff *diff) {
+    enum part part = offsetting_part(diff);
+    if (part == PART_COUNT)
+        return;
+    struct buffer text = {0};
+    buffer_add_text(&text, "Against that stands ");
+    add_part(&text, diff, part);
+    buffer_add_char(&text, '.');
+    say(diff, &text);
+}
+
 static void say_where(struct diff *diff) {
     enum part first = largest_part(diff, PART_COUNT);
     if (diff->active.change.verdict == VERDICT_SAME || first == PART_COUNT)
@@ -196,7 +261,7 @@ static void add_changed_kernels(struct buffer *text, const struct diff *diff, st
         time.delta_ns = time.ns[SIDE_B] - time.ns[SIDE_A];
         buffer_printf(text, "%s%s is ", named++ ? ", " : "Per call, ",
                       diff_row_short_name(row, names));
-        add_ratio(text, &time);
+        add_ratio(text, &time, true);
     }
 }
 
@@ -221,7 +286,6 @@ static void say_kernels(struct diff *diff, struct names *names) {
     say(diff, &text);
 }
 
-/* A run that does less is shorter without being any faster. */
 static void say_work_differs(struct diff *diff) {
     struct kernel_tally tally = tally_kernels(diff);
     size_t common = 0;
@@ -229,7 +293,15 @@ static void say_work_differs(struct diff *diff) {
         common += tally.verdicts[verdict];
     int64_t a = diff->first[SIDE_A]->kernel_count;
     int64_t b = diff->first[SIDE_B]->kernel_count;
-    if (tally.recounted <= common / 2 || percent_of(llabs(b - a), a) < NEWS_PERCENT)
+    bool are_recounted =
+        tally.recounted > common / 2 && percent_of(llabs(b - a), a) >= NEWS_PERCENT;
+    for (int side = 0; side < SIDE_COUNT; side++)
+        if (is_incomplete(diff, side))
+            array_push(&diff->sentences,
+                       diff_keep(diff, xasprintf("%c's recording is incomplete: it lacks the end "
+                                                 "of its run.",
+                                                 'A' + side)));
+    if (!are_recounted && !amounts_differ(diff))
         return;
     struct buffer text = {0};
     buffer_printf(
@@ -238,9 +310,43 @@ static void say_work_differs(struct diff *diff) {
     say(diff, &text);
 }
 
+/* Set-up after a first small copy makes the active span a poor measure of the work that follows. */
+static void say_long_pause(struct diff *diff) {
+    int64_t ns[SIDE_COUNT];
+    for (int side = 0; side < SIDE_COUNT; side++)
+        ns[side] = breakdown_one_long_pause(&diff->first[side]->breakdown,
+                                            &diff->first[side]->causes[PART_IDLE_HOST]);
+    if (!ns[SIDE_A] && !ns[SIDE_B])
+        return;
+    struct buffer text = {0};
+    buffer_add_text(&text, "Most of the active span is one pause in host code:");
+    for (int side = 0; side < SIDE_COUNT; side++)
+        if (ns[side])
+            buffer_printf(&text, "%s %s in %c", side && ns[SIDE_A] ? "," : "",
+                          units_duration(ns[side]).text, 'A' + side);
+    buffer_add_text(&text, ". If that is set-up, compare the rest alone with --within or --range.");
+    say(diff, &text);
+}
+
+static void say_wall(struct diff *diff) {
+    if (scope_limits_time(&diff->first[SIDE_A]->scope))
+        return;
+    bool is_known =
+        !wall_is_guessed(diff) && !is_incomplete(diff, SIDE_A) && !is_incomplete(diff, SIDE_B);
+    struct buffer text = {0};
+    buffer_printf(&text,
+                  is_known ? "Wall time, with start-up and shutdown, went from %s to %s."
+                           : "The recordings cover %s and %s, which are not both whole runs.",
+                  units_duration(diff->wall.ns[SIDE_A]).text,
+                  units_duration(diff->wall.ns[SIDE_B]).text);
+    say(diff, &text);
+}
+
+/* What a recording did not see is no change. */
 static void say_ends(struct diff *diff) {
     static const enum part ends[] = {PART_STARTUP, PART_SHUTDOWN};
-    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+    size_t seen = is_incomplete(diff, SIDE_A) || is_incomplete(diff, SIDE_B) ? 1 : COUNT_OF(ends);
+    for (size_t i = 0; i < seen && !wall_is_guessed(diff); i++) {
         const struct diff_part *part = &diff->parts[ends[i]];
         const struct diff_time *time = &part->time;
         if (percent_of(llabs(time->delta_ns), diff->wall.ns[SIDE_A]) < NEWS_PERCENT)
@@ -277,24 +383,38 @@ static void say_figure(struct diff *diff, const char *subject, const struct diff
     buffer_printf(&text, "%s ", subject);
     add_movement(&text, time);
     if (time->ns[SIDE_A] && time->ns[SIDE_B])
-        add_verdict(&text, time);
+        add_verdict(&text, time, !work_is_unlike(diff));
     buffer_add_char(&text, '.');
     say(diff, &text);
 }
 
-static void add_lead(struct buffer *text, const struct diff_time *time, const char *measure) {
+static void add_lead(struct buffer *text, const struct diff *diff, const struct diff_time *time,
+                     const char *measure) {
     if (time->change.verdict == VERDICT_SAME) {
         buffer_printf(text, "A and B are level %s", measure);
         return;
     }
     buffer_add_text(text, time->change.doubt ? "B may be " : "B is ");
-    add_ratio(text, time);
+    add_ratio(text, time, !work_is_unlike(diff));
     buffer_printf(text, " %s", measure);
+}
+
+static void add_unlike_work(struct buffer *text, const struct diff *diff) {
+    if (is_incomplete(diff, SIDE_A) || is_incomplete(diff, SIDE_B))
+        buffer_printf(text, ", but %c is incomplete", is_incomplete(diff, SIDE_A) ? 'A' : 'B');
+    else
+        buffer_printf(text, ", but ran %s kernels to A's %s",
+                      units_count(diff->first[SIDE_B]->kernel_count).text,
+                      units_count(diff->first[SIDE_A]->kernel_count).text);
 }
 
 static char *active_headline(const struct diff *diff) {
     struct buffer text = {0};
-    add_lead(&text, &diff->active, "from first to last GPU work");
+    add_lead(&text, diff, &diff->active, "from first to last GPU work");
+    if (work_is_unlike(diff)) {
+        add_unlike_work(&text, diff);
+        return buffer_take(&text);
+    }
     enum part largest = largest_part(diff, PART_COUNT);
     const struct diff_time *kernels = &diff->parts[PART_KERNELS].time;
     bool names_part = diff->active.change.verdict != VERDICT_SAME && largest != PART_COUNT &&
@@ -307,6 +427,10 @@ static char *active_headline(const struct diff *diff) {
                   kernels->change.verdict == VERDICT_SAME
                       ? "level"
                       : units_duration_delta(kernels->delta_ns).text);
+    enum part offset = offsetting_part(diff);
+    if (!names_part && offset != PART_COUNT && offset != PART_KERNELS)
+        buffer_printf(&text, ", %s %s", part_tags[offset],
+                      units_duration_delta(diff->parts[offset].time.delta_ns).text);
     return buffer_take(&text);
 }
 
@@ -320,14 +444,10 @@ static void tell_active_span(struct diff *diff, struct names *names) {
     say_work_differs(diff);
     say_kernel_time(diff);
     say_where(diff);
+    say_offset(diff);
+    say_long_pause(diff);
     say_kernels(diff, names);
-    if (!scope_limits_time(scope)) {
-        struct buffer text = {0};
-        buffer_printf(&text, "Wall time, with start-up and shutdown, went from %s to %s.",
-                      units_duration(diff->wall.ns[SIDE_A]).text,
-                      units_duration(diff->wall.ns[SIDE_B]).text);
-        say(diff, &text);
-    }
+    say_wall(diff);
     say_ends(diff);
     say_ranks(diff);
 }
@@ -338,8 +458,11 @@ static void tell_without_gpu_work(struct diff *diff) {
         diff->active.ns[SIDE_A] || diff->active.ns[SIDE_B] ? one : "Neither run has GPU work";
     const char *where = scope_limits_time(&diff->first[SIDE_A]->scope) ? " in the selection" : "";
     struct buffer text = {0};
-    buffer_printf(&text, "%s%s; ", which, where);
-    add_lead(&text, &diff->wall, "in wall time");
+    buffer_printf(&text, "%s%s", which, where);
+    if (diff->wall.ns[SIDE_A] && diff->wall.ns[SIDE_B]) {
+        buffer_add_text(&text, "; ");
+        add_lead(&text, diff, &diff->wall, "in wall time");
+    }
     diff->headline = diff_keep(diff, buffer_take(&text));
     buffer_printf(&text, "%s%s.", which, where);
     say(diff, &text);

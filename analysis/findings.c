@@ -105,11 +105,20 @@ static void check_starved(struct pass *pass) {
     if (detail && detail->ns >= ns / 10)
         add_cause(&text, ", in ", detail);
     buffer_add_char(&text, '.');
+    int64_t pause_ns =
+        largest ? breakdown_one_long_pause(&profile->breakdown, &profile->causes[PART_IDLE_HOST])
+                : 0;
+    if (pause_ns)
+        buffer_printf(&text, " One pause, at %s, is %s of that.",
+                      units_duration(largest->longest.start_ns).text,
+                      units_duration(pause_ns).text);
     const char *advice =
         has_range || detail
             ? "Shorten that code, or queue the next GPU work before it so that the two overlap."
             : "Find that code with NVTX ranges or `cuview record --sample`, and overlap it with "
               "GPU work.";
+    if (pause_ns)
+        advice = "If that pause is set-up, judge the rest alone with --range or --within.";
     struct evidence active = {profile->first_gpu_ns, profile->last_gpu_ns, 0};
     report(pass,
            &(struct draft){"gpu-starved",
@@ -152,14 +161,15 @@ static const char *call_name(struct pass *pass, const struct sign *sign) {
 
 static void check_blocking_calls(struct pass *pass) {
     const struct sign *copies = &pass->signs.blocking_copies;
+    const char *name = call_name(pass, copies);
     report(pass,
            &(struct draft){
                "blocking-copies", "Blocking copies in a loop",
                "Use cudaMemcpyAsync with pinned memory, and wait only where the data is needed.",
                *copies, LOOP_CALLS},
-           xasprintf("The GPU is idle for %s during %s blocking copies, such as %s.",
-                     units_duration(copies->ns).text, units_count(copies->count).text,
-                     call_name(pass, copies)));
+           xasprintf("The GPU is idle for %s during %s blocking copies, such as %s%s.",
+                     units_duration(copies->ns).text, units_count(copies->count).text, name,
+                     call_class_of(name) == CALL_ASYNC_COPY ? " into pageable memory" : ""));
     const struct sign *drains = &pass->signs.drains;
     report(
         pass,

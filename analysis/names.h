@@ -40,6 +40,12 @@ static inline bool call_waits(enum call_class class) {
     return class == CALL_WAIT || class == CALL_BLOCKING_COPY;
 }
 
+/* A copy into pageable memory holds its call until it is done, even if the call says Async. */
+static inline bool copy_blocks_async_call(const struct event_type *copy, enum call_class class) {
+    return class == CALL_ASYNC_COPY && copy->kind == EVENT_MEMCPY &&
+           copy->dest_memory == MEMORY_PAGEABLE;
+}
+
 /* What an EVENT_OVERHEAD really is: CUPTI reports more than the profiler's time that way. */
 enum overhead_class {
     OVERHEAD_PROFILER,

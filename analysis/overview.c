@@ -66,11 +66,36 @@ static void add_no_work(struct buffer *text, const struct profile *profile) {
                       profile->threads.items[0].function);
 }
 
+/* The call in which a recording was cut short after the last GPU work, as in a hang; or NULL. */
+static const struct cause *last_call(const struct profile *profile) {
+    const struct cause *cause = cause_largest(&profile->causes[PART_SHUTDOWN], true);
+    bool was_cut = profile->run.state != RUN_COMPLETE && profile->run.state != RUN_LIVE;
+    if (!was_cut || !cause || cause->kind != CAUSE_CALL)
+        return NULL;
+    int64_t ns = cause->longest.end_ns - cause->longest.start_ns;
+    bool is_last = profile->run.wall_ns - cause->longest.end_ns < ns;
+    return is_last && ns > breakdown_active(&profile->breakdown) / 10 ? cause : NULL;
+}
+
+static void add_last_call(struct buffer *text, const struct cause *call) {
+    buffer_printf(text, "Cut short after a call of %s that took %s or more", call->name,
+                  units_duration(call->longest.end_ns - call->longest.start_ns).text);
+}
+
+static bool is_empty(const struct profile *profile) {
+    return profile->run.wall_ns == 0 && profile->kernel_count == 0;
+}
+
 char *overview_headline(const struct profile *profile) {
     const struct breakdown *breakdown = &profile->breakdown;
     int64_t active = breakdown_active(breakdown);
     struct buffer text = {0};
-    if (profile->run.has_no_timeline) {
+    const struct cause *stuck = last_call(profile);
+    if (is_empty(profile)) {
+        buffer_add_text(&text, "Nothing here took any time");
+    } else if (stuck) {
+        add_last_call(&text, stuck);
+    } else if (profile->run.has_no_timeline) {
         buffer_add_text(&text, "Durations only: ");
         add_launches(&text, profile);
     } else if (active == 0) {
@@ -151,7 +176,12 @@ static void add_asides(struct buffer *text, const struct profile *profile) {
 
 char *overview_paragraph(const struct profile *profile) {
     struct buffer text = {0};
-    if (profile->run.wall_ns == 0 && profile->kernel_count == 0) {
+    const struct cause *stuck = last_call(profile);
+    if (stuck) {
+        add_last_call(&text, stuck);
+        buffer_add_text(&text, ". Any GPU work that had not ended by then is missing. ");
+    }
+    if (is_empty(profile)) {
         buffer_add_text(&text, "This file holds nothing that took any time.");
     } else if (profile->run.has_no_timeline) {
         buffer_add_text(&text, "This file holds durations but no timeline: ");
@@ -175,20 +205,24 @@ char *overview_paragraph(const struct profile *profile) {
 char *overview_ranks(const struct profile *profile) {
     const struct rank_time *straggler = NULL;
     int64_t least_ns = INT64_MAX;
+    bool communicates = false;
     array_for_each (rank, &profile->ranks) {
+        communicates = communicates || rank->nccl_ns || rank->mpi_ns;
         straggler = rank->is_straggler ? rank : straggler;
         least_ns = min_i64(least_ns, rank->active_ns - rank->wait_ns);
     }
     if (profile->ranks.count == 0)
         return NULL;
+    const char *caveat =
+        communicates ? "" : " No NCCL kernel or MPI call was recorded, so waiting counts as work.";
     if (!straggler)
-        return xasprintf("None of the %zu ranks is a straggler.", profile->ranks.count);
+        return xasprintf("None of the %zu ranks is a straggler.%s", profile->ranks.count, caveat);
     char *name = straggler->rank == UNKNOWN ? xstrdup("One process")
                                             : xasprintf("Rank %lld", (long long)straggler->rank);
     char *text = xasprintf(
-        "%s is the straggler of %zu: it spends %s outside communication, and the quickest %s.",
+        "%s is the straggler of %zu: it spends %s outside communication, and the quickest %s.%s",
         name, profile->ranks.count, units_duration(straggler->active_ns - straggler->wait_ns).text,
-        units_duration(least_ns).text);
+        units_duration(least_ns).text, caveat);
     free(name);
     return text;
 }

@@ -58,11 +58,13 @@ static bool read_step(struct pass *pass, struct scan *scan, struct step *step) {
     step->in_scope =
         !pass->request.scope.within || selection_is_within(pass->selection, &step->event);
     step->call_facts = NULL;
-    step->is_nested = step->is_setup = false;
+    step->is_nested = step->is_setup = step->blocks_async_call = false;
     if (step->lane->kind == LANE_STREAM &&
         trace_event(pass->trace, step->event.link, &step->call)) {
         step->call_lane = trace_lane_of(pass->trace, &step->call);
         step->call_facts = pass_rows_facts(pass, step->call.type);
+        step->blocks_async_call =
+            copy_blocks_async_call(step->facts->type, step->call_facts->call_class);
     }
     return true;
 }

@@ -45,6 +45,7 @@ struct step {
     struct event call;
     const struct lane *call_lane;
     const struct type_facts *call_facts;
+    bool blocks_async_call;
     /* Of a call. */
     bool is_nested, is_setup;
 };

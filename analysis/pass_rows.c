@@ -208,7 +208,8 @@ static int64_t clock_step(const struct clock_probe *probe, int64_t finest) {
 }
 
 static void note_copy(struct pass *pass, const struct step *step, struct variant *variant) {
-    if (step->call_facts && step->call_facts->call_class == CALL_BLOCKING_COPY)
+    if (step->blocks_async_call ||
+        (step->call_facts && step->call_facts->call_class == CALL_BLOCKING_COPY))
         variant->blocking++;
     if (step->event.value == UNKNOWN)
         return;

@@ -12,6 +12,7 @@ enum {
 struct thread_state {
     struct thread_time time;
     int64_t call_reach_ns, wait_reach_ns, running_reach_ns, os_reach_ns;
+    int64_t last_call, ran_before_call_ns; /* the last async copy, which may turn out to block */
     bool has_states, has_reasons, has_os_calls;
     int64_t function_ns;
     uint32_t function_row; /* plus 1 */
@@ -86,11 +87,37 @@ static bool is_setup(struct pass *pass, const struct step *step) {
     return is_early && event_duration(&step->event) >= CONTEXT_CREATION_NS;
 }
 
+/* Its time on the CPU before a moment that is not before the start of its latest state. */
+static int64_t ran_before(const struct pass *pass, const struct step *step,
+                          const struct thread_state *thread, int64_t time_ns) {
+    int64_t after_ns = 0;
+    add_time(pass, step, &after_ns, time_ns, thread->running_reach_ns);
+    return thread->time.running_ns - after_ns;
+}
+
+/* That the call was a wait shows only once its copy has begun. */
+static void step_blocking_copy(struct pass *pass, const struct step *step) {
+    const struct event *call = &step->call;
+    struct thread_state *thread = &pass->threads->threads[step->call_lane->thread];
+    if (thread->last_call != call->id)
+        return;
+    thread->last_call = 0;
+    add_time(pass, step, &thread->time.waiting_ns,
+             reach_extend(&thread->wait_reach_ns, call->start_ns, call->end_ns), call->end_ns);
+    sum_add(&thread->time.spinning_ns,
+            min_i64(ran_before(pass, step, thread, call->end_ns) - thread->ran_before_call_ns,
+                    event_duration(call)));
+}
+
 static void step_call(struct pass *pass, struct step *step, struct thread_state *thread) {
     step->is_nested = step->event.start_ns < thread->call_reach_ns;
     step->is_setup = is_setup(pass, step);
     thread->time.calls += step->in_scope;
     add_to_union(pass, step, &thread->time.cuda_ns, &thread->call_reach_ns);
+    if (step->facts->call_class == CALL_ASYNC_COPY && !step->is_nested) {
+        thread->last_call = step->event.id;
+        thread->ran_before_call_ns = ran_before(pass, step, thread, step->event.start_ns);
+    }
     if (!call_waits(step->facts->call_class))
         return;
     int64_t from_ns = add_to_union(pass, step, &thread->time.waiting_ns, &thread->wait_reach_ns);
@@ -157,6 +184,8 @@ void pass_threads_step(struct pass *pass, struct step *step) {
     enum event_kind kind = step->facts->kind;
     if (kind == EVENT_API) {
         step_call(pass, step, thread);
+    } else if (step->blocks_async_call) {
+        step_blocking_copy(pass, step);
     } else if (kind == EVENT_THREAD_STATE) {
         step_state(pass, step, thread);
     } else if (kind == EVENT_OS_CALL) {

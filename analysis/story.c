@@ -2,9 +2,14 @@
 
 #include "analysis/sums.h"
 
+#include <string.h>
+
 enum {
-    SEARCHED_EVENTS = 100000
-}; /* so that selecting an event never takes long */
+    SEARCHED_EVENTS = 100000, /* so that selecting an event never takes long */
+    SEARCHED_COPIES = 16,     /* likewise */
+    ENOUGH_CALLS = 5,
+    COMMON_LAUNCH_NS = 20000,
+};
 
 const char *stage_label(enum stage stage) {
     static const char *const labels[STAGE_COUNT] = {"set-up", "call",  "queue",
@@ -12,13 +17,16 @@ const char *stage_label(enum stage stage) {
     return labels[stage];
 }
 
-int64_t launch_without_setup(const struct distribution *calls, int64_t ns) {
-    enum {
-        ENOUGH_CALLS = 5,
-        NOMINAL_NS = 20000
-    };
+/* A graph's launch grows with the graph, so there is no common figure for it. */
+bool launch_usual_is_measured(const struct row *calls) {
+    return calls->time.count >= ENOUGH_CALLS || calls->time.min <= COMMON_LAUNCH_NS ||
+           strstr(calls->name, "GraphLaunch");
+}
+
+int64_t launch_without_setup(const struct row *calls, int64_t ns) {
     int64_t usual_ns =
-        calls->count >= ENOUGH_CALLS ? round_ns(calls->median) : min_i64(calls->min, NOMINAL_NS);
+        calls->time.count >= ENOUGH_CALLS ? round_ns(calls->time.median) : calls->time.min;
+    usual_ns = launch_usual_is_measured(calls) ? usual_ns : COMMON_LAUNCH_NS;
     return ns / 3 > usual_ns ? usual_ns : UNKNOWN;
 }
 
@@ -78,7 +86,7 @@ static int64_t estimated_setup(struct trace *trace, const struct profile *profil
         profile_find_row(profile, name_key(trace_type(trace, story->call.type)));
     if (!kernel || !calls || kernel->first_event != story->work.id)
         return 0;
-    int64_t usual_ns = launch_without_setup(&calls->time, event_duration(&story->call));
+    int64_t usual_ns = launch_without_setup(calls, event_duration(&story->call));
     return usual_ns == UNKNOWN ? 0 : event_duration(&story->call) - usual_ns;
 }
 
@@ -103,9 +111,23 @@ static struct event last_work(struct trace *trace, const struct lane *lane, int6
     return last;
 }
 
+/* Looks up what an async copy's call launched, as long as `copies_left` lasts. */
+static bool is_wait(struct trace *trace, const struct event *call, int *copies_left) {
+    enum call_class class = call_class_of(trace_type(trace, call->type)->name);
+    if (class != CALL_ASYNC_COPY || (*copies_left)-- <= 0)
+        return call_waits(class);
+    struct event_list launched = {0};
+    trace_launched_by(trace, call, &launched);
+    bool blocks = false;
+    array_for_each (work, &launched)
+        blocks = blocks || copy_blocks_async_call(trace_type(trace, work->type), class);
+    array_free(&launched);
+    return blocks;
+}
+
 static struct event find_wait(struct trace *trace, const struct story *story) {
-    if (call_waits(call_class_of(trace_type(trace, story->call.type)->name)) &&
-        story->call.end_ns >= story->work.end_ns)
+    int copies_left = SEARCHED_COPIES;
+    if (story->call.end_ns >= story->work.end_ns && is_wait(trace, &story->call, &copies_left))
         return story->call;
     struct scan_filter filter =
         filter_of(LANE_BIT(LANE_API), story->work.end_ns - 1, TRACE_MAX_TIME);
@@ -114,8 +136,7 @@ static struct event find_wait(struct trace *trace, const struct story *story) {
     struct event wait = {0};
     const struct event *call = NULL;
     for (int seen = 0; seen < SEARCHED_EVENTS && !wait.id && (call = scan_next(scan)); seen++)
-        if (call->start_ns >= story->call.start_ns &&
-            call_waits(call_class_of(trace_type(trace, call->type)->name)))
+        if (call->start_ns >= story->call.start_ns && is_wait(trace, call, &copies_left))
             wait = *call;
     scan_close(scan);
     return wait;

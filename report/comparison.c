@@ -95,6 +95,8 @@ static void print_text(struct page *page, const struct comparison_input *input) 
     summary_print_title(page, "A: ", diff->first[SIDE_A], input->titles[SIDE_A]);
     summary_print_title(page, "B: ", diff->first[SIDE_B], input->titles[SIDE_B]);
     summary_print_scope(page, &diff->first[SIDE_A]->scope);
+    if (diff->first[SIDE_A]->scope.filter && diff->rows.count == 0)
+        page_prose(page, "", "No name matches it.");
     page_break(page);
     array_for_each (sentence, &diff->sentences)
         page_prose(page, "", "%s", *sentence);

@@ -133,6 +133,8 @@ void summary_print_ranks(struct page *page, const struct report_run *run, const 
 static void print_opening(struct page *page, const struct profile *profile, const char *title) {
     summary_print_title(page, "", profile, title);
     summary_print_scope(page, &profile->scope);
+    if (profile->scope.filter && profile->rows.count == 0)
+        page_prose(page, "", "No name matches it.");
     page_break(page);
     char *paragraph = overview_paragraph(profile);
     char *ranks = overview_ranks(profile);

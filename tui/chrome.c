@@ -38,9 +38,11 @@ static void draw_title(struct viewer *viewer, struct canvas *canvas) {
         pen_text_at_end(&pen, look_style(look, ROLE_BRAND), state);
         free(state);
     }
-    if (canvas_measure(look->charset, headline, pen.end) + 10 <= pen.end)
+    int width = canvas_measure(look->charset, headline, pen.end + 1);
+    if (width + 10 <= pen.end)
         pen_text(&pen, look_style(look, ROLE_BRAND), " cuview ");
-    pen_printf(&pen, style_with(title, ATTRIBUTE_BOLD), " %s", headline);
+    pen_printf(&pen, style_with(title, ATTRIBUTE_BOLD), "%s%s", width < pen.end ? " " : "",
+               headline);
 }
 
 size_t chrome_warning_count(const struct viewer *viewer) {

@@ -331,8 +331,8 @@ static void finish_rows(struct task *task, struct viewer *viewer) {
     buffer_printf(&text, "%s: %s", jump->wants_slowest ? "The slowest" : "A typical one",
                   units_duration(event_duration(found)).text);
     if (twin->id)
-        buffer_printf(&text, " in %c, %s in %c", side_letter(side),
-                      units_duration(event_duration(twin)).text, side_letter(other));
+        buffer_printf(&text, " in %c; its twin in %c: %s", side_letter(side), side_letter(other),
+                      units_duration(event_duration(twin)).text);
     if (viewer->panel.has_focus)
         buffer_printf(&text, ". %s tells more, %s goes to its call",
                       viewer_key(viewer, ACTION_PANEL_EVENT), viewer_key(viewer, ACTION_LINK));

@@ -113,7 +113,7 @@ static void add_part(struct viewer *viewer, struct sheet *sheet, const struct pr
     const struct cause *largest = cause_largest(causes, true);
     if (largest && shown == 0) {
         char *text = cause_describe(largest);
-        sheet_printf(sheet, ROLE_FAINT, "%s%s", largest->ns < ns / 2 ? "most: " : "", text);
+        sheet_printf(sheet, ROLE_FAINT, "%s%s", largest->ns < ns / 2 ? "largest: " : "", text);
         free(text);
     }
     sheet_newline(sheet);

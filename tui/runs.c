@@ -144,10 +144,30 @@ static int first_busy_cell(const int64_t *busy, int count, int direction) {
     return cell;
 }
 
+/* Where one pause is most of the time, and the GPU is at work in far fewer cells on one side of it,
+ * that side is set-up, such as a model's upload, or the saving of results. It is wiped. */
+static void drop_work_beyond_pause(int64_t *busy, int count) {
+    int cells = 0, pause = 0, longest = 0, longest_end = 0, cells_before = 0;
+    for (int i = 0; i < count; i++) {
+        pause = busy[i] > 0 ? 0 : pause + 1;
+        cells += busy[i] > 0;
+        if (pause > longest) {
+            longest = pause;
+            longest_end = i;
+            cells_before = cells;
+        }
+    }
+    int cells_after = cells - cells_before;
+    for (int i = 0; longest > count / 2 && i < count; i++)
+        if (i < longest_end ? cells_before * 3 < cells_after : cells_after * 3 < cells_before)
+            busy[i] = 0;
+}
+
 struct stretch run_busiest(struct viewer *viewer, int side) {
     struct stretch all = viewer->runs[side].gpu_work;
     struct zoom_grid grid;
     int64_t *busy = read_busy(viewer->runs[side].trace, all, TRIM_CELLS, &grid);
+    drop_work_beyond_pause(busy, grid.columns);
     int first = first_busy_cell(busy, grid.columns, 1);
     int last = first_busy_cell(busy, grid.columns, -1);
     free(busy);

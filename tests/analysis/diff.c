@@ -206,6 +206,44 @@ static void fewer_calls_are_not_faster_calls(void **state) {
     assert_near((double)row->count_effect_ns, -8 * 4005e3, 500);
     assert_near((double)row->per_call_effect_ns, 60 * 8e3, 2000);
     assert_says(all.diff, "B launched 60 kernels and A 68");
+    assert_string_equal(
+        all.diff->headline,
+        "B is 11.6% shorter from first to last GPU work, but ran 60 kernels to A's 68");
+    comparison_free(&all);
+}
+
+/* 100 steps, with one kernel in each. */
+static struct trace *paced_run(int64_t kernel_ns, int64_t step_ns, enum run_state state) {
+    struct builder run = build_run(100 * step_ns);
+    writer_run(run.writer)->state = state;
+    for (int64_t i = 0; i < 100; i++)
+        add_kernel(&run, "work", i * step_ns, kernel_ns);
+    return finish_run(&run);
+}
+
+static void a_gain_that_idle_time_undoes_is_told(void **state) {
+    (void)state;
+    struct comparison all =
+        compare_two(paced_run(800 * US, MS, RUN_COMPLETE), paced_run(200 * US, MS, RUN_COMPLETE));
+    assert_string_equal(
+        all.diff->headline,
+        "A and B are level from first to last GPU work: kernels -60.0 ms, host code +59.4 ms");
+    assert_says(all.diff, "Against that stands GPU idle time spent in host code (+59.4 ms)");
+    comparison_free(&all);
+}
+
+static void a_run_that_is_cut_short_or_empty_is_not_called_faster(void **state) {
+    (void)state;
+    struct comparison all =
+        compare_two(paced_run(MS, MS, RUN_COMPLETE), paced_run(MS / 2, MS / 2, RUN_CUT_SHORT));
+    assert_string_equal(all.diff->headline,
+                        "B is 2.0x shorter from first to last GPU work, but B is incomplete");
+    assert_says(all.diff, "not both whole runs");
+    comparison_free(&all);
+
+    struct builder empty = build_run(0);
+    all = compare_two(finish_run(&empty), paced_run(MS, MS, RUN_COMPLETE));
+    assert_string_equal(all.diff->headline, "A has no GPU work");
     comparison_free(&all);
 }
 
@@ -335,6 +373,8 @@ int main(void) {
         cmocka_unit_test(scatter_and_few_calls_are_never_taken_for_a_change),
         cmocka_unit_test(a_step_of_the_clock_is_no_change),
         cmocka_unit_test(fewer_calls_are_not_faster_calls),
+        cmocka_unit_test(a_gain_that_idle_time_undoes_is_told),
+        cmocka_unit_test(a_run_that_is_cut_short_or_empty_is_not_called_faster),
         cmocka_unit_test(a_slow_first_call_is_shown_apart),
         cmocka_unit_test(shapes_are_compared_one_by_one),
         cmocka_unit_test(a_change_in_the_slowest_calls_is_not_called_the_same),

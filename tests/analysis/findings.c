@@ -1,3 +1,6 @@
+#include "analysis/overview.h"
+#include "analysis/story.h"
+
 #include "tests/analysis/runs.h"
 
 static const struct finding *shown(const struct profile *profile, const char *id) {
@@ -142,12 +145,115 @@ static void the_other_faults_are_found(void **state) {
     check_loop(flushing_step, MS, "profiler-overhead", 199 * 300 * US, "profiler");
 }
 
+/* The thread is off the CPU for 100 us of each call. */
+static struct trace *readback_run(int64_t host_memory) {
+    struct builder run = build_run(20 * MS);
+    struct event_type running = styled(EVENT_THREAD_STATE, STATE_RUNNING, "running");
+    for (int64_t at = 0; at < 20 * MS; at += MS) {
+        add_host(&run, LANE_STATES, running, at, 200 * US, UNKNOWN);
+        add_host(&run, LANE_STATES, running, at + 300 * US, 700 * US, UNKNOWN);
+        add_call(&run, "cudaLaunchKernel", at, 10 * US);
+        add_kernel(&run, "work", at, 700 * US);
+        add_call(&run, "cudaMemcpyAsync", at + 100 * US, 800 * US);
+        add_work(&run, event_type_of_copy(COPY_DEVICE_TO_HOST, MEMORY_DEVICE, host_memory),
+                 at + 750 * US, 100 * US, 1 << 20);
+    }
+    return finish_run(&run);
+}
+
+static void an_async_copy_into_pageable_memory_is_a_wait(void **state) {
+    (void)state;
+    for (int blocks = 0; blocks < 2; blocks++) {
+        struct trace *trace = readback_run(blocks ? MEMORY_PAGEABLE : MEMORY_PINNED);
+        struct profile *profile = profile_of(trace);
+        assert_int_equal(profile->threads.items[0].waiting_ns, US * 800 * 20 * blocks);
+        assert_int_equal(profile->threads.items[0].spinning_ns, US * 700 * 20 * blocks);
+        const struct finding *finding = finding_with(&profile->findings, "blocking-copies");
+        assert_int_equal(finding ? finding->count : 0, 20 * blocks);
+        assert_int_equal(finding ? finding->cost_ns : 0, US * 50 * (20 + 19) * blocks);
+        struct event kernel;
+        struct story story;
+        assert_true(trace_event(trace, row_named(profile, "work")->first_event, &kernel));
+        assert_true(story_of(trace, profile, &kernel, &story));
+        assert_int_equal(story.total_ns, (blocks ? 900 : 700) * US);
+        profile_free(profile);
+        trace_close(trace);
+    }
+}
+
+static void check_only_launch(const char *call, int64_t cost_ns, const char *words) {
+    struct builder run = build_run(20 * MS);
+    add_call(&run, call, 0, 10 * MS);
+    add_kernel(&run, "work", 10 * MS, 5 * MS);
+    add_host(&run, LANE_OVERHEAD, event_type_of(EVENT_OVERHEAD, "Buffer flush"), MS, 7 * MS,
+             UNKNOWN);
+    struct trace *trace = finish_run(&run);
+    struct profile *profile = profile_of(trace);
+    const struct finding *finding = finding_with(&profile->findings, "slow-first-calls");
+    assert_int_equal(finding ? finding->cost_ns : 0, cost_ns);
+    assert_contains(finding ? finding->text : "none", words);
+    profile_free(profile);
+    trace_close(trace);
+}
+
+static void a_first_launch_is_not_blamed_for_the_profiler_or_its_graph(void **state) {
+    (void)state;
+    check_only_launch("cudaLaunchKernel", 3 * MS - 20 * US,
+                      "took 3.00 ms (and the profiler 7.00 ms more), and launches commonly take");
+    check_only_launch("cudaGraphLaunch", 0, "none");
+}
+
+static void samples_never_outweigh_their_part(void **state) {
+    (void)state;
+    struct builder run = build_run(10 * MS);
+    for (int64_t at = 0; at < 10 * MS; at += MS) {
+        add_call(&run, "cudaLaunchKernel", at, US);
+        add_kernel(&run, "work", at, 900 * US);
+        add_host(&run, LANE_SAMPLES, event_type_of(EVENT_SAMPLE, "poll"), at + 950 * US, 0, MS);
+    }
+    struct trace *trace = finish_run(&run);
+    struct profile *profile = profile_of(trace);
+    assert_int_equal(cause_largest(&profile->causes[PART_IDLE_HOST], false)->ns, 900 * US);
+    profile_free(profile);
+    trace_close(trace);
+}
+
+static void one_long_pause_is_told_from_a_starved_loop(void **state) {
+    (void)state;
+    struct trace *trace = open_data("train-bf16.sqlite");
+    struct profile *profile = profile_of(trace);
+    assert_contains(shown(profile, "gpu-starved")->text, "One pause, at 6.658 s, is 7.534 s");
+    profile_free(profile);
+    trace_close(trace);
+}
+
+static void a_hang_leads_the_headline(void **state) {
+    (void)state;
+    struct builder run = build_run(900 * MS);
+    writer_run(run.writer)->state = RUN_CUT_SHORT;
+    add_call(&run, "cudaLaunchKernel", 0, US);
+    add_kernel(&run, "work", 0, MS);
+    add_call(&run, "cudaDeviceSynchronize", 2 * MS, 800 * MS);
+    struct trace *trace = finish_run(&run);
+    struct profile *profile = profile_of(trace);
+    char *headline = overview_headline(profile);
+    assert_contains(headline, "cudaDeviceSynchronize that took 800.0 ms or more");
+    free(headline);
+    profile_free(profile);
+    trace_close(trace);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_faults_of_the_solver_are_named_and_then_gone),
         cmocka_unit_test(a_busy_gpu_has_no_findings),
         cmocka_unit_test(loops_that_starve_the_gpu_are_found),
         cmocka_unit_test(the_other_faults_are_found),
+        cmocka_unit_test(an_async_copy_into_pageable_memory_is_a_wait),
+        cmocka_unit_test(a_first_launch_is_not_blamed_for_the_profiler_or_its_graph),
+        cmocka_unit_test(samples_never_outweigh_their_part),
+        cmocka_unit_test(one_long_pause_is_told_from_a_starved_loop),
+        cmocka_unit_test(a_hang_leads_the_headline),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -140,6 +140,17 @@ static void a_filter_finds_a_rare_name_in_a_dense_lane(void **state) {
     driver_close(driver);
 }
 
+static void the_view_opens_past_a_long_pause_of_set_up(void **state) {
+    (void)state;
+    struct toy_run run = toy_run_new(1, 7);
+    toy_kernel(&run, "upload", 1000, 11000);
+    for (int64_t at = 800000; at < 1000000; at += 2000)
+        toy_kernel(&run, "step", at, at + 100);
+    struct driver *driver = driver_open(driver_options(finish_in_memory(run.writer), NULL));
+    assert_line_has(driver, " wide ", "208.9 µs wide");
+    driver_close(driver);
+}
+
 static void the_mouse(void **state) {
     (void)state;
     struct driver *driver = open_toys(false, 300);
@@ -350,6 +361,7 @@ int main(void) {
         cmocka_unit_test(history_marks_and_times),
         cmocka_unit_test(folding_pinning_and_filters),
         cmocka_unit_test(a_filter_finds_a_rare_name_in_a_dense_lane),
+        cmocka_unit_test(the_view_opens_past_a_long_pause_of_set_up),
         cmocka_unit_test(the_mouse),
         cmocka_unit_test(typing_ahead_waits_for_a_search),
         cmocka_unit_test(the_slowest_residual_and_its_call),
