@@ -13,6 +13,8 @@ enum {
 };
 
 #define DIFF_DEFAULT_THRESHOLD 0.02
+/* How a headline names the active span. */
+#define DIFF_SPAN_WORDS "from first to last GPU work"
 
 struct diff_request {
     /* A's runs, then B's. With PROFILE_OVERVIEW alone there are no rows and no pairings. */

@@ -219,11 +219,13 @@ static void say_kernel_time(struct diff *diff) {
     struct buffer text = {0};
     buffer_add_text(&text, "Time with a kernel running ");
     add_movement(&text, running);
-    int64_t overlap_delta_ns = sum->delta_ns - running->delta_ns;
-    if ((double)llabs(overlap_delta_ns) > diff->threshold * (double)running->ns[SIDE_A]) {
+    /* As a share: less work with the same overlap has less overlapped time too. */
+    double more_overlap = percent_of(sum->ns[SIDE_B], running->ns[SIDE_B]) -
+                          percent_of(sum->ns[SIDE_A], running->ns[SIDE_A]);
+    if (running->ns[SIDE_A] && running->ns[SIDE_B] && fabs(more_overlap) > 100 * diff->threshold) {
         buffer_add_text(&text, ", while summed kernel time ");
         add_movement(&text, sum);
-        buffer_printf(&text, ": kernels overlap %s in B", overlap_delta_ns > 0 ? "more" : "less");
+        buffer_printf(&text, ": kernels overlap %s in B", more_overlap > 0 ? "more" : "less");
     }
     buffer_add_char(&text, '.');
     say(diff, &text);
@@ -410,7 +412,7 @@ static void add_unlike_work(struct buffer *text, const struct diff *diff) {
 
 static char *active_headline(const struct diff *diff) {
     struct buffer text = {0};
-    add_lead(&text, diff, &diff->active, "from first to last GPU work");
+    add_lead(&text, diff, &diff->active, DIFF_SPAN_WORDS);
     if (work_is_unlike(diff)) {
         add_unlike_work(&text, diff);
         return buffer_take(&text);

@@ -23,7 +23,10 @@ static bool stream_events(const struct report_run *run, const struct stats_strea
             ok = progress_step(to->progress, "Listing", scan_done(scan), scan_total(scan), error);
     }
     scan_close(scan);
-    if (selection)
+    bool is_empty = !to->page->is_in_table && table->rows.count == 0;
+    if (ok && is_empty && to->page->format == PAGE_TEXT)
+        page_prose(to->page, "", "Nothing to show.");
+    else if (selection)
         page_table(to->page, to->key, table);
     table_free(table);
     selection_free(selection);

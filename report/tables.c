@@ -211,6 +211,11 @@ struct table *table_of_threads(const struct report_run *run, size_t limit) {
         {"function", "Most sampled", COLUMN_NAME, 4},
     };
     struct table *table = table_new(columns, COUNT_OF(columns));
+    bool has_user_time = false;
+    array_for_each (thread, &run->profile->threads)
+        has_user_time = has_user_time || thread->user_ns != UNKNOWN;
+    if (!has_user_time) /* then only On CPU tells who computed */
+        table->columns.items[1].optional = 0;
     for (int helpers = 0; helpers < 2; helpers++) { /* the program's own threads come first */
         array_for_each (thread, &run->profile->threads) {
             if (trace_thread(run->trace, thread->thread)->is_helper != helpers ||

@@ -25,11 +25,20 @@ static char *alignment_text(const struct viewer *viewer) {
                                    : xstrdup(" unlocked ");
 }
 
+/* Where a diff's headline is too wide, its figures matter more than its plain words. */
+static char *fit_headline(const struct viewer *viewer, int room) {
+    const char *headline = viewer->whole ? viewer->whole->headline : viewer->runs[SIDE_A].name;
+    const char *words = strstr(headline, DIFF_SPAN_WORDS);
+    if (!words || canvas_measure(viewer->look.charset, headline, room + 1) <= room)
+        return xstrdup(headline);
+    return xasprintf("%.*sin active span%s", (int)(words - headline), headline,
+                     words + strlen(DIFF_SPAN_WORDS));
+}
+
 static void draw_title(struct viewer *viewer, struct canvas *canvas) {
     const struct look *look = &viewer->look;
     struct style title = look_style(look, ROLE_TITLE);
     struct pen pen = row_pen(canvas, 0);
-    const char *headline = viewer->whole ? viewer->whole->headline : viewer->runs[SIDE_A].name;
     canvas_fill(canvas, (struct rect){0, 0, canvas->width, 1}, ' ', title);
     if (live_is_on(viewer)) {
         char *state = viewer->live.is_following
@@ -38,11 +47,13 @@ static void draw_title(struct viewer *viewer, struct canvas *canvas) {
         pen_text_at_end(&pen, look_style(look, ROLE_BRAND), state);
         free(state);
     }
+    char *headline = fit_headline(viewer, pen.end);
     int width = canvas_measure(look->charset, headline, pen.end + 1);
     if (width + 10 <= pen.end)
         pen_text(&pen, look_style(look, ROLE_BRAND), " cuview ");
     pen_printf(&pen, style_with(title, ATTRIBUTE_BOLD), "%s%s", width < pen.end ? " " : "",
                headline);
+    free(headline);
 }
 
 size_t chrome_warning_count(const struct viewer *viewer) {

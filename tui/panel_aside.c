@@ -162,9 +162,12 @@ static void begin_fact(const struct viewer *viewer, struct sheet *sheet, int sid
 static void add_spread(const struct viewer *viewer, struct sheet *sheet, int side,
                        const struct row *row) {
     begin_fact(viewer, sheet, side);
-    sheet_printf(sheet, ROLE_TEXT, "median %s", units_duration(llround(row->time.median)).text);
-    sheet_printf(sheet, ROLE_FAINT, ", %s to %s", units_duration(row->time.min).text,
-                 units_duration(row->time.max).text);
+    bool is_single = row->time.count == 1;
+    sheet_printf(sheet, ROLE_TEXT, "%s %s", is_single ? "just one, of" : "median",
+                 units_duration(llround(row->time.median)).text);
+    if (!is_single)
+        sheet_printf(sheet, ROLE_FAINT, ", %s to %s", units_duration(row->time.min).text,
+                     units_duration(row->time.max).text);
     sheet_newline(sheet);
 }
 

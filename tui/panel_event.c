@@ -303,11 +303,13 @@ static void add_facts(const struct subject *of) {
         add_fact(of->sheet, "Source", xstrdup(of->type->location));
     if (of->detail && of->detail->has_interval) {
         const struct record_interval *interval = &of->detail->interval;
-        add_fact(of->sheet, "Since last",
-                 xasprintf("%s from the record before: %s in %s GPU operations, and gaps",
-                           units_duration(interval->elapsed_ns).text,
-                           units_duration(interval->busy_ns).text,
-                           units_count(interval->operations).text));
+        add_fact(
+            of->sheet, "Since last",
+            xasprintf("%s from the record before: %s in %s GPU operation%s, %s in gaps",
+                      units_duration(interval->elapsed_ns).text,
+                      units_duration(interval->busy_ns).text,
+                      units_count(interval->operations).text, interval->operations == 1 ? "" : "s",
+                      units_duration(max_i64(interval->elapsed_ns - interval->busy_ns, 0)).text));
     }
 }
 

@@ -232,6 +232,24 @@ static void a_gain_that_idle_time_undoes_is_told(void **state) {
     comparison_free(&all);
 }
 
+/* Two streams, whose kernels overlap by `overlap_ns` in each step. */
+static struct trace *overlapping_run(int64_t steps, int64_t overlap_ns) {
+    struct builder run = build_run(UNKNOWN);
+    for (int64_t i = 0; i < 2 * steps; i++) {
+        run.stream = 7 + i % 2;
+        add_kernel(&run, "work", i / 2 * MS + i % 2 * (400 * US - overlap_ns), 400 * US);
+    }
+    return finish_run(&run);
+}
+
+static void overlap_is_judged_as_a_share(void **state) {
+    (void)state;
+    struct comparison all =
+        compare_two(overlapping_run(100, 100 * US), overlapping_run(20, 200 * US));
+    assert_says(all.diff, "kernels overlap more in B");
+    comparison_free(&all);
+}
+
 static void a_run_that_is_cut_short_or_empty_is_not_called_faster(void **state) {
     (void)state;
     struct comparison all =
@@ -373,6 +391,7 @@ int main(void) {
         cmocka_unit_test(scatter_and_few_calls_are_never_taken_for_a_change),
         cmocka_unit_test(a_step_of_the_clock_is_no_change),
         cmocka_unit_test(fewer_calls_are_not_faster_calls),
+        cmocka_unit_test(overlap_is_judged_as_a_share),
         cmocka_unit_test(a_gain_that_idle_time_undoes_is_told),
         cmocka_unit_test(a_run_that_is_cut_short_or_empty_is_not_called_faster),
         cmocka_unit_test(a_slow_first_call_is_shown_apart),
