@@ -48,8 +48,10 @@ static int run_doctor(const struct invocation *call) {
     check_display(&checkup, call->charset);
     check_feature(&checkup, "JSON", HAVE_YAJL, "PyTorch and Chrome traces open", "yajl");
     check_feature(&checkup, "zstd", HAVE_ZSTD, "compressed traces open", "libzstd");
-    check_feature(&checkup, "Long names", HAVE_LIBIBERTY,
-                  "kernel names beyond 1,024 bytes are demangled", "libiberty");
+    checkup_add(&checkup, "Long names", true, "%s",
+                HAVE_LIBIBERTY
+                    ? "kernel names beyond 1,024 bytes are demangled"
+                    : "those beyond 1,024 bytes stay mangled, as this build has no libiberty");
     command_end_progress(call);
     array_for_each (check, &checkup.checks) {
         char *text = text_safe(check->text, call->charset);

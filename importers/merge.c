@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "trace/scan.h"
 
-#include <string.h>
-
 /* Beyond a year apart, wall clocks say nothing about how runs lie to each other. */
 #define MOST_OFFSET_NS (INT64_C(365) * 24 * 3600 * 1000000000)
 
@@ -107,9 +105,8 @@ static void copy_devices(struct merge *merge, struct copy *copy) {
     for (uint32_t id = 1; id <= trace_counts(copy->trace)->devices; id++) {
         struct device device = *trace_device(copy->trace, id);
         int64_t place[] = {merge->run_count, id};
-        bool has_uuid = device.uuid && strpbrk(device.uuid, "123456789abcdefABCDEF");
-        uint32_t key = has_uuid ? intern_text(&merge->device_keys, device.uuid)
-                                : intern(&merge->device_keys, place, sizeof place, NULL);
+        uint32_t key = device.uuid ? intern_text(&merge->device_keys, device.uuid)
+                                   : intern(&merge->device_keys, place, sizeof place, NULL);
         device.name = writer_text(writer, device.name);
         device.uuid = writer_text(writer, device.uuid);
         device.host = writer_text(writer, device.host);

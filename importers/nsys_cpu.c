@@ -88,7 +88,10 @@ static uint32_t sample_type(struct nsys *nsys, int64_t symbol_id, int64_t module
         const char *symbol = tables_string(&nsys->tables, symbol_id);
         const char *module = tables_string(&nsys->tables, module_id);
         module = module && *module ? path_name(module) : NULL;
-        char *name = symbol ? xstrdup(symbol) : xasprintf("[%s]", module ? module : "unknown");
+        const char *place = module ? module : "unknown"; /* may be "[vdso]" already */
+        char *name = symbol          ? xstrdup(symbol)
+                     : *place == '[' ? xstrdup(place)
+                                     : xasprintf("[%s]", place);
         struct event_type type = event_type_of(EVENT_SAMPLE, name);
         type.domain = module;
         *id = writer_type(nsys->writer, &type);

@@ -61,7 +61,17 @@ static const char gpu_columns[] =
     "maxBlocksPerSm|maxBlocksPerMultiprocessor maxRegistersPerBlock "
     "maxRegistersPerSm|maxRegistersPerMultiprocessor maxShmemPerBlock|maxSharedMemoryPerBlock "
     "maxShmemPerBlockOptin maxShmemPerSm|maxSharedMemoryPerMultiprocessor totalMemory "
-    "memoryBandwidth clockRate globalMemorySize coreClockRate";
+    "memoryBandwidth clockRate globalMemorySize coreClockRate busLocation";
+
+/* Where an export has no UUID, or one of zeros, the GPU's place tells it from the others. */
+static const char *gpu_identity(struct nsys *nsys, const char *uuid, const char *bus) {
+    if (uuid && strpbrk(uuid, "123456789abcdefABCDEF"))
+        return writer_text(nsys->writer, uuid);
+    char *place = nsys->host && bus && *bus ? xasprintf("%s/%s", nsys->host, bus) : NULL;
+    const char *identity = writer_text(nsys->writer, place);
+    free(place);
+    return identity;
+}
 
 static void read_gpu(void *context, const struct row *row) {
     enum {
@@ -74,7 +84,8 @@ static void read_gpu(void *context, const struct row *row) {
         MINOR,
         FIRST_LIMIT,
         OLD_MIB = 20,
-        OLD_KHZ
+        OLD_KHZ,
+        BUS
     };
     struct nsys *nsys = context;
     const int64_t *number = row->number;
@@ -99,7 +110,7 @@ static void read_gpu(void *context, const struct row *row) {
     }
     device.ordinal = number[ORDINAL] != UNKNOWN ? number[ORDINAL] : number[ID];
     device.name = writer_text(nsys->writer, row_text(row, NAME));
-    device.uuid = writer_text(nsys->writer, row_text(row, UUID));
+    device.uuid = gpu_identity(nsys, row_text(row, UUID), row_text(row, BUS));
     activity_complete_device(&device);
     array_push(&nsys->gpus, (struct nsys_gpu){number[ID], number[PID], device});
 }

@@ -127,6 +127,7 @@ static void set_span(struct spool *spool) {
     if (count > 0) {
         start_ns = windows->items[0].from_ns;
         end_ns = min_i64(end_ns, windows->items[count - 1].to_ns);
+        writer_run(spool->writer)->wall_is_guessed = true;
     }
     if (count == 1)
         writer_note(spool->writer, NOTE_INFO,

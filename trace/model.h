@@ -239,7 +239,7 @@ struct run_info {
     int64_t exit_status;
     int64_t dropped_records;
     enum run_state state;
-    bool wall_is_guessed; /* it spans the events, and is not the program's run time */
+    bool wall_is_guessed; /* it spans what was recorded, and is not the program's run time */
     bool has_no_timeline; /* the source gives only durations: the starts mean nothing */
 };
 

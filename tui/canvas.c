@@ -203,11 +203,6 @@ void canvas_print(const struct canvas *canvas, struct rect area, bool with_colou
             print_row(cell_at(canvas, area.x, y), count, with_colour, out);
 }
 
-struct pen pen_at(struct canvas *canvas, struct rect area, int row) {
-    bool fits = row >= 0 && row < area.height;
-    return (struct pen){canvas, area.x, area.y + row, area.x + (fits ? area.width : 0)};
-}
-
 void pen_text(struct pen *pen, struct style style, const char *text) {
     pen->x += canvas_text(pen->canvas, pen->x, pen->y, pen->end - pen->x, text, style);
 }

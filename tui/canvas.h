@@ -65,7 +65,6 @@ struct pen {
     int x, y, end; /* `end` is the first column that it may not touch */
 };
 
-struct pen pen_at(struct canvas *canvas, struct rect area, int row);
 void pen_text(struct pen *pen, struct style style, const char *text);
 PRINTF_LIKE(3, 4) void pen_printf(struct pen *pen, struct style style, const char *format, ...);
 void pen_code(struct pen *pen, struct style style, int32_t code);

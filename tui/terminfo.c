@@ -1,12 +1,15 @@
 #include "tui/terminfo.h"
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <curses.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <term.h>
+#include <unistd.h>
 
 static const char built_in_name[] = TERMINFO_BUILT_IN;
 
@@ -99,15 +102,49 @@ static void compile_built_in(struct buffer *out) {
 }
 
 /* ncurses 6.1 and later read an entry from the variable itself. */
-static void offer_built_in(void) {
-    struct buffer entry = {0}, value = {0};
-    compile_built_in(&entry);
+static void offer_entry(const char *bytes, size_t size) {
+    struct buffer value = {0};
     buffer_add_text(&value, "hex:");
-    for (size_t i = 0; i < entry.size; i++)
-        buffer_printf(&value, "%02X", (unsigned char)entry.data[i]);
+    for (size_t i = 0; i < size; i++)
+        buffer_printf(&value, "%02X", (unsigned char)bytes[i]);
     setenv("TERMINFO", buffer_text(&value), 1);
-    buffer_free(&entry);
     buffer_free(&value);
+}
+
+static void offer_built_in(void) {
+    struct buffer entry = {0};
+    compile_built_in(&entry);
+    offer_entry(entry.data, entry.size);
+    buffer_free(&entry);
+}
+
+static bool offer_from_folder(const char *folder, const char *name) {
+    enum {
+        MOST_ENTRY_BYTES = 32768
+    };
+    char *path = xasprintf("%s/%c/%s", folder, *name, name), *bytes = xmalloc(MOST_ENTRY_BYTES);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd >= 0 ? file_read_at(fd, bytes, MOST_ENTRY_BYTES, 0) : 0;
+    if (size > 0)
+        offer_entry(bytes, (size_t)size);
+    if (fd >= 0)
+        close(fd);
+    free(bytes);
+    free(path);
+    return size > 0;
+}
+
+/* An ncurses built elsewhere, as the tarball's is, may look in folders that do not exist here, and
+ * for 78/xterm where this machine has x/xterm. */
+static bool offer_from_this_machine(const char *name) {
+    const char *home = getenv("HOME");
+    char *own = xasprintf("%s/.terminfo", home ? home : "");
+    const char *folders[] = {own, "/etc/terminfo", "/lib/terminfo", "/usr/share/terminfo"};
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(folders) && !found && !strchr(name, '/'); i++)
+        found = offer_from_folder(folders[i], name);
+    free(own);
+    return found;
 }
 
 enum entry_state {
@@ -118,24 +155,17 @@ enum entry_state {
 
 static enum entry_state try_entry(const char *name, int fd) {
     int status = 0;
-    if (!name || !*name || setupterm(name, fd, &status) != OK)
+    if (!name || !*name)
+        return ENTRY_MISSING;
+    if (setupterm(name, fd, &status) != OK &&
+        (!offer_from_this_machine(name) || setupterm(name, fd, &status) != OK))
         return ENTRY_MISSING;
     bool can_move = tigetstr("cup") != NULL;
     del_curterm(cur_term);
     return can_move ? ENTRY_USABLE : ENTRY_UNFIT;
 }
 
-/* A binary built elsewhere may know only of folders that do not exist here. */
-static void add_system_folders(void) {
-    const char *given = getenv("TERMINFO_DIRS");
-    char *folders =
-        xasprintf("%s:/etc/terminfo:/lib/terminfo:/usr/share/terminfo", given ? given : "");
-    setenv("TERMINFO_DIRS", folders, 1);
-    free(folders);
-}
-
 const char *terminfo_choose(int fd) {
-    add_system_folders();
     const char *name = getenv("TERM");
     enum entry_state state = text_equal(name, "dumb") ? ENTRY_UNFIT : try_entry(name, fd);
     if (state != ENTRY_MISSING)

@@ -90,6 +90,8 @@ case_a_folder_is_one_run() {
     same "$("$CUVIEW" query job/ --format csv \
         'SELECT rank, count(*) FROM kernels GROUP BY 1' | tail -n +2 | tr -d '\r' | xargs)" \
         '0,240 1,360 2,480'
+    same "$("$CUVIEW" query job --format csv 'SELECT count(*) FROM devices' | tail -n 1 |
+        tr -d '\r')" 1
     "$CUVIEW" summary job | grep -q 'rank3.sqlite was left out'
 }
 
