@@ -1,4 +1,4 @@
-test('cli/opening', find_program('opening.sh'), env: test_env, depends: cuview, suite: 'cli',
-  timeout: 600)
-test('cli/manual', find_program('manual.sh'), env: test_env,
-  depends: [cuview, manual, completions], suite: 'cli', timeout: 600)
+foreach name : ['format-1', 'manual', 'opening']
+  test('cli/' + name, find_program(name + '.sh'), env: test_env,
+    depends: [cuview, manual, completions], suite: 'cli', timeout: 600)
+endforeach
