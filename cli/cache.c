@@ -55,7 +55,7 @@ bool cache_slot_for(const char *source, struct cache_slot *slot) {
     if (real)
         slot->folder =
             chosen && *chosen ? xstrdup(chosen) : path_user_folder("XDG_CACHE_HOME", ".cache");
-    if (slot->folder)
+    if (real && slot->folder)
         slot->path = xasprintf("%s/%016" PRIx64 "-%016" PRIx64 SUFFIX, slot->folder,
                                hash_bytes(real, strlen(real)), state_hash(real));
     free(real);

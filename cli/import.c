@@ -25,7 +25,8 @@ static int import_each(const struct invocation *call, const char *input, const c
         return command_misused(call, "this launcher does not say how many tasks share the work");
     struct error error = {0};
     struct folder_list members;
-    if (!ranks_list(input, &members, &error) || (!members.count && !fail(&error, "it holds no runs")))
+    if (!ranks_list(input, &members, &error) ||
+        (!members.count && !fail(&error, "it holds no runs")))
         error_prefix(&error, input);
     else if (mkdir(output, 0777) != 0 && errno != EEXIST)
         error_set(&error, "cannot make the folder %s: %s", output, strerror(errno));

@@ -144,7 +144,7 @@ static int64_t chunk_reaching(struct trace *trace, uint32_t track_id, int64_t ti
         return 0;
     if (!trace_read_rows(trace, FIND_CHUNK, "id",
                          "FROM chunk INDEXED BY chunk_by_time WHERE track = ? AND reach_ns > ?",
-                         (int64_t[]){track_id, time_ns}, keep_id, &id))
+                         (int64_t[MOST_ARGUMENTS]){track_id, time_ns}, keep_id, &id))
         return -1;
     if (id >= track->first_chunk && id < track->first_chunk + count)
         return id - track->first_chunk;
@@ -195,10 +195,10 @@ static void read_summaries(struct trace *trace, struct summary_block *block, int
     block->first_id = first_id;
     block->count = 0;
     buffer_truncate(&block->type_bytes, 0);
-    trace_read_rows(trace, READ_SUMMARIES,
-                    "id, start_ns, reach_ns, least_correlation, most_correlation, types",
-                    "FROM chunk WHERE id >= ? AND id < ?",
-                    (int64_t[]){first_id, first_id + SUMMARIES_A_BLOCK}, read_summary, block);
+    trace_read_rows(
+        trace, READ_SUMMARIES, "id, start_ns, reach_ns, least_correlation, most_correlation, types",
+        "FROM chunk WHERE id >= ? AND id < ?",
+        (int64_t[MOST_ARGUMENTS]){first_id, first_id + SUMMARIES_A_BLOCK}, read_summary, block);
     for (size_t i = 0, from = 0; i < block->count; from = block->type_bytes_end[i++])
         block->summaries[i].types =
             unpacker_of(block->type_bytes.data + from, block->type_bytes_end[i] - from);

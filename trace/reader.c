@@ -29,8 +29,8 @@ bool trace_ok(const struct trace *trace, struct error *error) {
 }
 
 bool trace_read_rows(struct trace *trace, enum statement which, const char *columns,
-                     const char *rest, const int64_t *arguments, database_row_fn *row,
-                     void *context) {
+                     const char *rest, const int64_t arguments[MOST_ARGUMENTS],
+                     database_row_fn *row, void *context) {
     if (trace->error.message)
         return false;
     sqlite3_stmt *once = NULL;
@@ -39,7 +39,7 @@ bool trace_read_rows(struct trace *trace, enum statement which, const char *colu
         *statement = database_prepare_rows(trace->database, columns, rest, &trace->error);
     if (!*statement)
         return false;
-    for (int i = 0; i < sqlite3_bind_parameter_count(*statement); i++)
+    for (int i = 0; i < MOST_ARGUMENTS && i < sqlite3_bind_parameter_count(*statement); i++)
         sqlite3_bind_int64(*statement, i + 1, arguments[i]);
     database_run_rows(trace->database, *statement, row, context, &trace->error);
     sqlite3_finalize(once);
@@ -71,7 +71,7 @@ static bool read_tables(struct trace *trace) {
            read_table(trace, &track_table, &trace->tracks, &counts->tracks) &&
            read_table(trace, &note_table, &trace->notes, &counts->notes) &&
            trace_read_rows(trace, STATEMENT_COUNT, "last",
-                           "FROM (SELECT max(id) AS last FROM type)", (int64_t[]){0},
+                           "FROM (SELECT max(id) AS last FROM type)", (int64_t[MOST_ARGUMENTS]){0},
                            keep_type_count, trace) &&
            ((runs == 1 && trace_run(trace)->wall_ns >= 0) || trace_damaged(trace, "run"));
 }

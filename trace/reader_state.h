@@ -60,10 +60,13 @@ struct trace {
 struct trace *trace_open_in_mode(int fd, enum database_mode mode, struct error *error);
 /* Remembers that the file contradicts itself, and returns false. */
 bool trace_damaged(struct trace *trace, const char *what);
+enum {
+    MOST_ARGUMENTS = 4
+};
 /* Runs "SELECT columns rest" with the arguments bound in order; `which` keeps it prepared. */
 bool trace_read_rows(struct trace *trace, enum statement which, const char *columns,
-                     const char *rest, const int64_t *arguments, database_row_fn *row,
-                     void *context);
+                     const char *rest, const int64_t arguments[MOST_ARGUMENTS],
+                     database_row_fn *row, void *context);
 
 /* Appends the table's rows with ids in [first, first + most), which must have no gaps. */
 bool records_read(struct trace *trace, const struct record_table *table, int64_t first,

@@ -34,7 +34,7 @@ static uint32_t text_of_name(struct trace *trace, int64_t id) {
     if (id > 0 && id < INT32_MAX && !map_find(&trace->name_texts, id)) {
         int64_t first = id - id % NAMES_A_BLOCK;
         trace_read_rows(trace, READ_NAMES, "id, text", "FROM name WHERE id >= ? AND id < ?",
-                        (int64_t[]){first, first + NAMES_A_BLOCK}, keep_name, trace);
+                        (int64_t[MOST_ARGUMENTS]){first, first + NAMES_A_BLOCK}, keep_name, trace);
     }
     const int64_t *text = map_find(&trace->name_texts, id);
     return text ? (uint32_t)*text : 0;
@@ -101,7 +101,7 @@ bool records_read(struct trace *trace, const struct record_table *table, int64_t
     struct record_job job = {.trace = trace, .table = table, .out = out, .next_id = first};
     bool ok =
         trace_read_rows(trace, table == &type_table ? READ_TYPES : STATEMENT_COUNT, columns.data,
-                        rest, (int64_t[]){first, first + most}, read_record, &job);
+                        rest, (int64_t[MOST_ARGUMENTS]){first, first + most}, read_record, &job);
     free(rest);
     buffer_free(&columns);
     return ok;

@@ -142,7 +142,8 @@ static bool paint_lists_until(struct painter *painter, int64_t to_ns) {
     trace_read_rows(
         painter->trace, READ_PIECES, "buckets",
         "FROM tile INDEXED BY tile_by_place WHERE track = ? AND level = ? AND number >= ?",
-        (int64_t[]){painter->track, TILE_PIECES_LEVEL, painter->painted_to_ns}, paint_list, &job);
+        (int64_t[MOST_ARGUMENTS]){painter->track, TILE_PIECES_LEVEL, painter->painted_to_ns},
+        paint_list, &job);
     return job.has_lists;
 }
 

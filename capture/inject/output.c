@@ -129,6 +129,11 @@ static bool append_chunk(const struct spool_output *output) {
     return written && trimmed;
 }
 
+static void add_count(int64_t *sum, int64_t count) {
+    if (count > 0 && __builtin_add_overflow(*sum, count, sum))
+        *sum = INT64_MAX;
+}
+
 static void write_chunk(struct spool_output *output) {
     struct spool_chunk_header header = {SPOOL_MAGIC, (uint32_t)(output->size - sizeof header), 0};
     header.checksum = spool_checksum(output->chunk + sizeof header, header.size);
@@ -139,7 +144,7 @@ static void write_chunk(struct spool_output *output) {
         output->lost = 0;
     } else {
         output->failure = errno ? errno : EIO;
-        output->lost += output->records;
+        add_count(&output->lost, output->records);
     }
     output->records = 0;
     output->size = sizeof header;
@@ -155,7 +160,7 @@ void spool_output_put(struct spool_output *output, const struct spool_record *re
     if (record->kind == SPOOL_END && output->records > 0)
         write_chunk(output);
     pack_record(output, record);
-    output->records += record->kind == SPOOL_LOST ? record->lost.records : 1;
+    add_count(&output->records, record->kind == SPOOL_LOST ? record->lost.records : 1);
     if (output->size >= CHUNK_TARGET)
         write_chunk(output);
 }

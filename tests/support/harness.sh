@@ -30,6 +30,7 @@ run_cases() {
     trap 'rm -rf "$top"' EXIT
     # shellcheck disable=SC2013 # names are single words
     for name in $(sed -n 's/^\(case_[a-z0-9_]*\)().*/\1/p' "$0"); do
+        echo "[ RUN      ] $name"
         mkdir "$top/$name" "$top/$name-cache"
         export CUVIEW_CACHE_DIR="$top/$name-cache"
         (

@@ -57,7 +57,7 @@ static int64_t edge_value(int64_t index) {
 /* Small pages give a deep tree from few rows. `pages_before` fakes a file that is nearly 1 GiB. */
 static void check_pages(const char *path, int64_t count, int64_t pages_before) {
     struct error error = {0};
-    struct table_place table;
+    struct table_place table = {0};
     unlink(path);
     assert_shell_prints(path,
                         "PRAGMA page_size = 512; CREATE TABLE event(id INTEGER PRIMARY KEY, track, "
