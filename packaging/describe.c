@@ -104,10 +104,14 @@ static void print_choices(const struct option_spec *spec) {
         putchar(*at == '|' ? ' ' : *at);
 }
 
-/* The first line, for use between single quotes: in place of what a shell would need escaped. */
+/* The first line, for use between single quotes in zsh or fish. Brackets would end it in zsh. */
 static void print_description(const char *text) {
-    for (; *text && *text != '\n'; text++)
-        putchar(strchr("'`\\", *text) ? '"' : *text == '[' ? '(' : *text == ']' ? ')' : *text);
+    for (; *text && *text != '\n'; text++) {
+        if (*text == '\'')
+            fputs("'\"'\"'", stdout);
+        else if (*text != '`' && *text != '\\')
+            putchar(*text == '[' ? '(' : *text == ']' ? ')' : *text);
+    }
 }
 
 static void print_command_names(void) {
