@@ -28,6 +28,8 @@ test  command:mpirun          openmpi-bin         openmpi
 lint  command:clang-format    clang-format        clang-format=14
 lint  command:clang-tidy      clang-tidy          clang-tools=14
 lint  command:shellcheck      shellcheck          shellcheck
+lint  command:flake8          flake8              flake8
+lint  command:mypy            mypy                mypy
 TABLE
 }
 
