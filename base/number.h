@@ -28,4 +28,12 @@ static inline int64_t floor_div(int64_t value, int64_t divisor) {
     return value / divisor - (value % divisor < 0);
 }
 
+/* An unsigned number of up to four bytes, the highest first. */
+static inline int64_t big_endian(const unsigned char *bytes, int size) {
+    int64_t value = 0;
+    for (int i = 0; i < size; i++)
+        value = value << 8 | bytes[i];
+    return value;
+}
+
 #endif

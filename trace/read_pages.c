@@ -28,13 +28,6 @@ bool pages_find_events(struct database *database, struct table_place *place, str
                              keep_root, place, error);
 }
 
-static uint32_t big_endian(const unsigned char *bytes, int size) {
-    uint32_t value = 0;
-    for (int i = 0; i < size; i++)
-        value = value << 8 | bytes[i];
-    return value;
-}
-
 /* Returns what follows, or NULL. Sizes and ids never need the ninth byte. */
 static const unsigned char *get_varint(const unsigned char *at, const unsigned char *end,
                                        int64_t *value) {
@@ -65,7 +58,7 @@ static bool load_page(struct database *database, const struct table_place *place
 
 /* At least four bytes of it lie in the page. NULL otherwise. */
 static const unsigned char *cell_at(const struct page *page, int index) {
-    uint32_t offset = big_endian(page->offsets + 2 * index, 2);
+    int64_t offset = big_endian(page->offsets + 2 * index, 2);
     return offset + 4 <= page->end - page->bytes ? page->bytes + offset : NULL;
 }
 

@@ -258,13 +258,6 @@ static int same_path(sqlite3_vfs *vfs, const char *name, int size, char *full) {
     return SQLITE_OK;
 }
 
-static int64_t big_endian(const unsigned char *bytes, int size) {
-    int64_t value = 0;
-    for (int i = 0; i < size; i++)
-        value = value << 8 | bytes[i];
-    return value;
-}
-
 static int64_t promised_size(struct storage *storage) {
     const struct window *window = storage->size ? window_for(storage, 0) : NULL;
     if (!window || window->size < HEADER_BYTES || memcmp(window->bytes, "SQLite format 3", 16) != 0)
