@@ -2,6 +2,7 @@ sources += files(
   'alloc.c',
   'array.c',
   'buffer.c',
+  'delta.c',
   'demangle.c',
   'error.c',
   'file.c',

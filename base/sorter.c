@@ -1,5 +1,6 @@
 #include "base/sorter.h"
 
+#include "base/delta.h"
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/number.h"
@@ -9,14 +10,13 @@
 #include <unistd.h>
 
 enum {
+    WRITE_BYTES = 512 << 10,
     LARGEST_READ_BYTES = 256 << 10,
-    SMALLEST_READ_BYTES = 2 << 10
 };
 
-/* Sorted records in the scratch file. */
+/* Sorted records in the scratch file, in the blocks of delta.h. */
 struct extent {
-    int64_t offset;
-    size_t count;
+    int64_t offset, end_offset;
     bool continues; /* in order after the group's extent before it, so the two need no merging */
 };
 
@@ -34,6 +34,8 @@ struct sorter {
     char *scratch_folder;
     int fd;
     int64_t file_size;
+    unsigned char *unwritten; /* what will follow in the file */
+    size_t unwritten_size;
     ARRAY(struct group) groups;
     struct error error;
 };
@@ -41,15 +43,17 @@ struct sorter {
 /* One sorted sequence: a group's records in memory, or a chain of extents. */
 struct feed {
     const char *next, *end;
-    char *window;
+    char *block; /* the extents' records, a few at a time */
     const struct extent *extent, *last_extent;
-    size_t records_read; /* of the current extent */
+    int64_t offset; /* of what is yet to be read */
+    unsigned char *window;
+    const unsigned char *packed, *packed_end; /* what is left in the window */
 };
 
 struct sorted {
     struct sorter *sorter;
     ARRAY(struct feed) feeds;
-    size_t window_records;
+    size_t window_bytes;
     struct heap heap;
     bool started;
 };
@@ -110,23 +114,45 @@ static void fail_scratch(struct sorter *sorter, const char *cause) {
               sorter->scratch_folder ? sorter->scratch_folder : "TMPDIR", cause);
 }
 
+static void write_out(struct sorter *sorter) {
+    if (!sorter->error.message &&
+        !file_write_at(sorter->fd, sorter->unwritten, sorter->unwritten_size, sorter->file_size))
+        fail_scratch(sorter, strerror(errno));
+    sorter->file_size += (int64_t)sorter->unwritten_size;
+    sorter->unwritten_size = 0;
+}
+
+static int64_t spilled_bytes(const struct sorter *sorter) {
+    return sorter->file_size + (int64_t)sorter->unwritten_size;
+}
+
 static void spill_group(struct sorter *sorter, struct group *group) {
     sort_group(sorter, group);
-    size_t bytes = group->count * sorter->record_size;
-    bool continues = group->extents.count && !is_before(group->records, &group->last_spilled);
-    if (file_write_at(sorter->fd, group->records, bytes, sorter->file_size))
-        array_push(&group->extents, (struct extent){sorter->file_size, group->count, continues});
-    else
-        fail_scratch(sorter, strerror(errno));
-    sorter->file_size += (int64_t)bytes;
-    memcpy(&group->last_spilled, group->records + bytes - sorter->record_size,
-           sizeof group->last_spilled);
+    size_t size = sorter->record_size;
+    struct extent extent = {.offset = spilled_bytes(sorter),
+                            .continues = group->extents.count &&
+                                         !is_before(group->records, &group->last_spilled)};
+    for (size_t done = 0, count; done < group->count; done += count) {
+        count = (size_t)min_i64(DELTA_BLOCK_RECORDS, (int64_t)(group->count - done));
+        sorter->unwritten_size += delta_pack(sorter->unwritten + sorter->unwritten_size,
+                                             group->records + done * size, count, size);
+        if (sorter->unwritten_size >= WRITE_BYTES)
+            write_out(sorter);
+    }
+    extent.end_offset = spilled_bytes(sorter);
+    array_push(&group->extents, extent);
+    memcpy(&group->last_spilled, group->records + (group->count - 1) * size, sizeof group->last_spilled);
+}
+
+static void open_scratch(struct sorter *sorter) {
+    sorter->fd = file_scratch(sorter->scratch_folder, &sorter->error);
+    sorter->unwritten = xmalloc(WRITE_BYTES + delta_reach(sorter->record_size));
 }
 
 /* A group that filled most of its memory keeps it: fresh pages cost more than the sort. */
 static void spill(struct sorter *sorter) {
-    if (sorter->fd < 0 && !sorter->error.message)
-        sorter->fd = file_scratch(sorter->scratch_folder, &sorter->error);
+    if (!sorter->unwritten)
+        open_scratch(sorter);
     array_for_each (group, &sorter->groups) {
         if (group->count && !sorter->error.message)
             spill_group(sorter, group);
@@ -138,6 +164,7 @@ static void spill(struct sorter *sorter) {
         group->count = 0;
         group->unsorted = false;
     }
+    write_out(sorter);
     sorter->used = 0;
 }
 
@@ -183,33 +210,52 @@ void sorter_free(struct sorter *sorter) {
     if (sorter->fd >= 0)
         close(sorter->fd);
     error_clear(&sorter->error);
+    free(sorter->unwritten);
     free(sorter->scratch_folder);
     free(sorter);
 }
 
+/* Sees to it that the window holds the next block whole. False if there is none. */
 static bool refill(struct sorted *cursor, struct feed *feed) {
-    if (!feed->extent)
-        return false;
-    if (feed->records_read == feed->extent->count) {
-        if (feed->extent == feed->last_extent)
-            return false;
-        feed->extent++;
-        feed->records_read = 0;
+    size_t kept = (size_t)(feed->packed_end - feed->packed);
+    if (feed->offset == feed->extent->end_offset) {
+        if (kept || feed->extent == feed->last_extent)
+            return kept > 0;
+        feed->offset = (++feed->extent)->offset;
     }
-    size_t size = cursor->sorter->record_size, count = feed->extent->count - feed->records_read;
-    count = count < cursor->window_records ? count : cursor->window_records;
-    if (!feed->window)
-        feed->window = xrealloc(NULL, cursor->window_records, size);
-    int64_t offset = feed->extent->offset + (int64_t)(feed->records_read * size);
-    ssize_t got = file_read_at(cursor->sorter->fd, feed->window, count * size, offset);
-    if (got != (ssize_t)(count * size)) {
+    memmove(feed->window, feed->packed, kept);
+    int64_t wanted =
+        min_i64((int64_t)(cursor->window_bytes - kept), feed->extent->end_offset - feed->offset);
+    ssize_t got =
+        file_read_at(cursor->sorter->fd, feed->window + kept, (size_t)wanted, feed->offset);
+    if (got != wanted) {
         fail_scratch(cursor->sorter, got < 0 ? strerror(errno) : "the file was cut short");
         return false;
     }
-    feed->records_read += count;
-    feed->next = feed->window;
-    feed->end = feed->window + count * size;
+    feed->offset += wanted;
+    feed->packed = feed->window;
+    feed->packed_end = feed->window + kept + wanted;
     return true;
+}
+
+/* False at the feed's end. */
+static bool next_block(struct sorted *cursor, struct feed *feed) {
+    size_t size = cursor->sorter->record_size;
+    if (!feed->extent ||
+        ((size_t)(feed->packed_end - feed->packed) < delta_reach(size) && !refill(cursor, feed)))
+        return false;
+    feed->next = feed->block;
+    feed->end = feed->block + size * delta_unpack(&feed->packed, feed->block, size);
+    return true;
+}
+
+static bool start_extents(struct sorted *cursor, struct feed *feed) {
+    size_t size = cursor->sorter->record_size;
+    feed->block = xrealloc(NULL, DELTA_BLOCK_RECORDS, size);
+    feed->window = xmalloc(cursor->window_bytes + sizeof(uint64_t));
+    feed->packed = feed->packed_end = feed->window;
+    feed->offset = feed->extent->offset;
+    return !cursor->sorter->error.message && next_block(cursor, feed);
 }
 
 static void add_feeds(struct sorted *cursor, struct group *group) {
@@ -238,10 +284,9 @@ struct sorted *sorted_open(struct sorter *sorter, const uint32_t *groups, size_t
         if (groups[i] < sorter->groups.count)
             add_feeds(cursor, &sorter->groups.items[groups[i]]);
     int64_t share = (int64_t)(sorter->budget / 2 / (cursor->feeds.count + 1));
-    int64_t bytes = clamp_i64(share, SMALLEST_READ_BYTES, LARGEST_READ_BYTES);
-    cursor->window_records = (size_t)bytes / sorter->record_size + 1;
+    cursor->window_bytes = (size_t)clamp_i64(share, (int64_t)delta_reach(sorter->record_size), LARGEST_READ_BYTES);
     for (size_t i = 0; i < cursor->feeds.count; i++)
-        if (cursor->feeds.items[i].next || refill(cursor, &cursor->feeds.items[i]))
+        if (cursor->feeds.items[i].next || start_extents(cursor, &cursor->feeds.items[i]))
             heap_push(&cursor->heap, entry_of(cursor, i));
     return cursor;
 }
@@ -252,7 +297,7 @@ const void *sorted_next(struct sorted *cursor) {
         size_t least = heap->items[0].item;
         struct feed *feed = &cursor->feeds.items[least];
         feed->next += cursor->sorter->record_size;
-        if (feed->next == feed->end && !refill(cursor, feed))
+        if (feed->next == feed->end && !next_block(cursor, feed))
             heap_remove_least(heap);
         else if (heap->count > 1)
             heap_replace_least(heap, entry_of(cursor, least));
@@ -264,8 +309,10 @@ const void *sorted_next(struct sorted *cursor) {
 void sorted_close(struct sorted *cursor) {
     if (!cursor)
         return;
-    array_for_each (feed, &cursor->feeds)
+    array_for_each (feed, &cursor->feeds) {
+        free(feed->block);
         free(feed->window);
+    }
     array_free(&cursor->feeds);
     array_free(&cursor->heap);
     free(cursor);

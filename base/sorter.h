@@ -1,5 +1,5 @@
 /* Sorts more fixed-size records than fit in memory, in numbered groups. Past its budget it spills
- * sorted runs to a scratch file. Records that arrive nearly in order cost almost nothing. */
+ * sorted runs, packed, to a scratch file. Records that arrive nearly in order cost little. */
 #ifndef BASE_SORTER_H
 #define BASE_SORTER_H
 

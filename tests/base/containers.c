@@ -1,4 +1,5 @@
 #include "base/buffer.h"
+#include "base/delta.h"
 #include "base/intern.h"
 #include "base/map.h"
 #include "base/relay.h"
@@ -66,6 +67,35 @@ static void interned_keys_keep_their_ids(void **state) {
     interner_free(&interner);
 }
 
+/* The buffer is no larger than promised, so that the sanitizers see any step beyond it. */
+static size_t check_block(const uint64_t *words, size_t count, size_t size) {
+    unsigned char *packed = xcalloc(1, delta_reach(size));
+    void *unpacked = xmalloc(count * size);
+    size_t used = delta_pack(packed, words, count, size);
+    const unsigned char *from = packed;
+    assert_int_equal(delta_unpack(&from, unpacked, size), count);
+    assert_ptr_equal(from, packed + used);
+    assert_memory_equal(unpacked, words, count * size);
+    free(unpacked);
+    free(packed);
+    return used;
+}
+
+static void packed_blocks_come_back(void **state) {
+    (void)state;
+    uint64_t words[3 * DELTA_BLOCK_RECORDS], seed = 3;
+    for (int bits = 0; bits < 64; bits++) {
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            words[i] = ((uint64_t)random_below(&seed, 3) - 1) << bits;
+        for (size_t count = 1; count <= DELTA_BLOCK_RECORDS; count++)
+            for (size_t size = 8; size <= 24; size += 8)
+                check_block(words, count, size);
+    }
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = i % 3 ? (uint64_t)UNKNOWN : 1700000000000000000 + 1000 * i;
+    assert_true(check_block(words, DELTA_BLOCK_RECORDS, 24) < sizeof words / 8);
+}
+
 struct record {
     struct sort_key key;
     int64_t serial;
@@ -104,6 +134,7 @@ static void sorting_is_stable_in_memory_and_on_disk(void **state) {
     for (int64_t spread = 1; spread <= 10000; spread *= 100) {
         check_sorter(100 << 20, spread);
         check_sorter(10000, spread);
+        check_sorter(200000, spread);
     }
 }
 
@@ -160,6 +191,7 @@ int main(void) {
         cmocka_unit_test(packed_values_come_back),
         cmocka_unit_test(the_map_equals_an_array),
         cmocka_unit_test(interned_keys_keep_their_ids),
+        cmocka_unit_test(packed_blocks_come_back),
         cmocka_unit_test(sorting_is_stable_in_memory_and_on_disk),
         cmocka_unit_test(spilled_bytes_come_back),
         cmocka_unit_test(the_relay_keeps_order_and_stops),
