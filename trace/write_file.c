@@ -176,7 +176,7 @@ static void fill_other_tables(struct writer *writer, int fd, struct rows *rows,
     struct error *error = &writer->error;
     struct file_job job = {.writer = writer, .database = database_open(fd, DATABASE_WRITE, error)};
     if (job.database && database_run(job.database, "BEGIN", error)) {
-        rows_insert_index(rows, job.database, (uint32_t)written->tracks.count);
+        rows_insert_index(rows, job.database);
         insert_descriptions(&job, written);
         database_run(job.database, "COMMIT", error);
     }

@@ -3,16 +3,19 @@
 #include "base/relay.h"
 #include "base/spill.h"
 #include "trace/schema.h"
+#include "trace/tiles.h"
 
 enum {
-    BATCH_EVENTS = 8192
+    BATCH_EVENTS = 8192,
+    BUNDLE_BYTES = 128 << 10,
+    TILE_LEVELS = TILE_TOP_LEVEL - TILE_PIECES_LEVEL + 1,
 };
 
-/* A row of `chunk` or `tile`, with its blob in the spill. */
-struct index_row {
-    struct sort_key order;
-    int64_t columns[4];
-    int64_t blob_offset, blob_size;
+/* Rows of `chunk` or `tile` that follow one another in the table, packed together in the spill:
+ * each is its numbers, then its blob. */
+struct bundle {
+    struct sort_key order; /* track, level */
+    int64_t offset, size;
 };
 
 struct open_chunk {
@@ -22,10 +25,12 @@ struct open_chunk {
     ARRAY(uint32_t) count_of_type;
 };
 
-/* The rows of one table of the index, waiting for their turn. */
+/* The rows of one table of the index, waiting for their turn. They come track by track. */
 struct waiting_rows {
-    struct sorter *rows; /* by track */
-    struct spill blobs;
+    uint32_t track;
+    struct buffer open[TILE_LEVELS]; /* the track's unfinished bundles; chunks use the first */
+    struct sorter *bundles;
+    struct spill bytes;
 };
 
 struct rows {
@@ -41,15 +46,45 @@ struct rows {
 };
 
 static struct waiting_rows waiting_rows_new(const struct writer *writer) {
-    return (struct waiting_rows){writer_sorter(writer, sizeof(struct index_row)),
-                                 spill_new(writer->scratch_folder)};
+    return (struct waiting_rows){.bundles = writer_sorter(writer, sizeof(struct bundle)),
+                                 .bytes = spill_new(writer->scratch_folder)};
 }
 
-static void set_aside(struct waiting_rows *waiting, uint32_t track, struct index_row row,
-                      const struct buffer *blob) {
-    row.blob_offset = spill_add(&waiting->blobs, blob->data, blob->size);
-    row.blob_size = (int64_t)blob->size;
-    sorter_add(waiting->rows, track, &row);
+static void waiting_rows_free(struct waiting_rows *waiting) {
+    for (int level = 0; level < TILE_LEVELS; level++)
+        buffer_free(&waiting->open[level]);
+    sorter_free(waiting->bundles);
+    spill_free(&waiting->bytes);
+}
+
+static void close_bundle(struct waiting_rows *waiting, int level) {
+    struct buffer *open = &waiting->open[level];
+    if (!open->size)
+        return;
+    struct bundle bundle = {{waiting->track, level},
+                            spill_add(&waiting->bytes, open->data, open->size),
+                            (int64_t)open->size};
+    sorter_add(waiting->bundles, 0, &bundle);
+    buffer_truncate(open, 0);
+}
+
+static void close_track(struct waiting_rows *waiting) {
+    for (int level = 0; level < TILE_LEVELS; level++)
+        close_bundle(waiting, level);
+}
+
+static void set_aside(struct waiting_rows *waiting, uint32_t track, int level,
+                      const int64_t *numbers, size_t count, const struct buffer *blob) {
+    if (track != waiting->track)
+        close_track(waiting);
+    waiting->track = track;
+    struct buffer *open = &waiting->open[level];
+    for (size_t i = 0; i < count; i++)
+        pack_int(open, numbers[i]);
+    pack_int(open, (int64_t)blob->size);
+    buffer_add(open, blob->data, blob->size);
+    if (open->size >= BUNDLE_BYTES)
+        close_bundle(waiting, level);
 }
 
 static int by_type(const void *a, const void *b) {
@@ -69,9 +104,8 @@ static void close_chunk(struct rows *rows) {
         last_type = *type;
     }
     int64_t least = chunk->most_correlation == UNKNOWN ? UNKNOWN : chunk->least_correlation;
-    struct index_row row = {
-        .columns = {chunk->start_ns, chunk->reach_ns, least, chunk->most_correlation}};
-    set_aside(&rows->chunks, chunk->track, row, &rows->bytes);
+    int64_t numbers[] = {chunk->start_ns, chunk->reach_ns, least, chunk->most_correlation};
+    set_aside(&rows->chunks, chunk->track, 0, numbers, COUNT_OF(numbers), &rows->bytes);
     chunk->types.count = 0;
     chunk->count = 0;
 }
@@ -123,8 +157,8 @@ void rows_add_event(struct rows *rows, const struct event *event) {
 
 void rows_add_tile(struct rows *rows, uint32_t track, int level, int64_t number,
                    const struct buffer *buckets) {
-    struct index_row row = {.order = {level, number}, .columns = {level, number}};
-    set_aside(&rows->tiles, track, row, buckets);
+    int64_t numbers[] = {level, number};
+    set_aside(&rows->tiles, track, level - TILE_PIECES_LEVEL, numbers, COUNT_OF(numbers), buckets);
 }
 
 bool rows_failed(const struct rows *rows) {
@@ -139,49 +173,46 @@ void rows_end_events(struct rows *rows) {
         error_set(&rows->writer->error, "%s", rows->error.message);
 }
 
-/* The statement takes the track, some of the row's columns, and the blob. */
-static void bind_index_row(sqlite3_stmt *insert, uint32_t track, const struct index_row *row,
-                           const struct buffer *blob) {
+/* The statement takes the track, a row's numbers, and its blob. */
+static void insert_bundle(struct database *database, sqlite3_stmt *insert, int64_t track,
+                          const struct buffer *bytes, struct error *error) {
     int last = sqlite3_bind_parameter_count(insert);
     sqlite3_bind_int64(insert, 1, track);
-    for (int i = 2; i < last; i++)
-        database_bind_int(insert, i, row->columns[i - 2]);
-    sqlite3_bind_blob(insert, last, blob->data, (int)blob->size, SQLITE_STATIC);
+    struct unpacker from = unpacker_of(bytes->data, bytes->size);
+    while (from.next < from.end && !error->message) {
+        for (int i = 2; i < last; i++)
+            database_bind_int(insert, i, unpack_int(&from));
+        size_t size = unpack_count(&from);
+        sqlite3_bind_blob(insert, last, from.next, (int)size, SQLITE_STATIC);
+        from.next += size;
+        database_step(database, insert, error);
+    }
 }
 
 static void insert_waiting(struct rows *rows, struct waiting_rows *waiting,
-                           struct database *database, uint32_t track_count, const char *sql) {
+                           struct database *database, const char *sql) {
     struct error *error = &rows->writer->error;
     sqlite3_stmt *insert = database_prepare(database, sql, error);
-    for (uint32_t track = 1; track <= track_count && !error->message; track++) {
-        struct sorted *cursor = sorted_open(waiting->rows, &track, 1);
-        for (const struct index_row *row; !error->message && (row = sorted_next(cursor));) {
-            if (!spill_read(&waiting->blobs, row->blob_offset, (size_t)row->blob_size, &rows->bytes,
-                            error))
-                break;
-            bind_index_row(insert, track, row, &rows->bytes);
-            database_step(database, insert, error);
-        }
-        sorted_close(cursor);
-    }
+    close_track(waiting);
+    struct sorted *cursor = sorted_open(waiting->bundles, (const uint32_t[]){0}, 1);
+    for (const struct bundle *bundle; !error->message && (bundle = sorted_next(cursor));)
+        if (spill_read(&waiting->bytes, bundle->offset, (size_t)bundle->size, &rows->bytes, error))
+            insert_bundle(database, insert, bundle->order.major, &rows->bytes, error);
+    sorted_close(cursor);
     sqlite3_finalize(insert);
-    sorter_ok(waiting->rows, error);
+    sorter_ok(waiting->bundles, error);
 }
 
-void rows_insert_index(struct rows *rows, struct database *database, uint32_t track_count) {
-    insert_waiting(rows, &rows->chunks, database, track_count,
-                   "INSERT INTO chunk VALUES (NULL,?,?,?,?,?,?)");
-    insert_waiting(rows, &rows->tiles, database, track_count,
-                   "INSERT INTO tile VALUES (NULL,?,?,?,?)");
+void rows_insert_index(struct rows *rows, struct database *database) {
+    insert_waiting(rows, &rows->chunks, database, "INSERT INTO chunk VALUES (NULL,?,?,?,?,?,?)");
+    insert_waiting(rows, &rows->tiles, database, "INSERT INTO tile VALUES (NULL,?,?,?,?)");
 }
 
 void rows_free(struct rows *rows) {
     relay_free(rows->relay);
     page_writer_free(rows->pages);
-    sorter_free(rows->chunks.rows);
-    sorter_free(rows->tiles.rows);
-    spill_free(&rows->chunks.blobs);
-    spill_free(&rows->tiles.blobs);
+    waiting_rows_free(&rows->chunks);
+    waiting_rows_free(&rows->tiles);
     buffer_free(&rows->bytes);
     array_free(&rows->chunk.types);
     array_free(&rows->chunk.count_of_type);

@@ -10,7 +10,7 @@
 NEVER_NULL struct rows *rows_new(struct writer *writer, int fd, const struct table_place *place);
 void rows_free(struct rows *rows);
 
-/* Events must come in order of id. */
+/* Events must come in order of id; tiles track by track, and each level's in order. */
 void rows_add_event(struct rows *rows, const struct event *event);
 void rows_add_tile(struct rows *rows, uint32_t track, int level, int64_t number,
                    const struct buffer *buckets);
@@ -18,6 +18,6 @@ bool rows_failed(const struct rows *rows);
 void rows_end_events(struct rows *rows);
 
 /* Fills the tables `chunk` and `tile`. */
-void rows_insert_index(struct rows *rows, struct database *database, uint32_t track_count);
+void rows_insert_index(struct rows *rows, struct database *database);
 
 #endif
