@@ -211,7 +211,7 @@ static struct evidence evidence_of_variant(struct pass *pass, const struct row *
     types[variant->type] = true;
     struct scan_filter filter = scope_scan(&pass->request.scope, LANE_BIT(LANE_STREAM));
     filter.types = types;
-    bool found = scan_nth(pass->trace, &filter, 0, &event);
+    bool found = scan_nth(pass->trace, &filter, 0, NULL, &event);
     free(types);
     return found ? evidence_of(&event) : (struct evidence){0};
 }

@@ -24,7 +24,7 @@ struct search {
     const bool *types;
     int direction;
     const struct progress *progress;
-    int64_t chunks_seen;
+    int64_t chunks_seen, chunks_expected; /* the second is 0 where the end cannot be foreseen */
     bool cancelled, has_best;
     struct event best;
 };
@@ -40,8 +40,8 @@ static bool is_beaten(struct search *search, uint32_t track, int64_t index) {
 
 static bool is_cancelled(struct search *search) {
     struct error ignored = {0};
-    if (++search->chunks_seen % 1024 == 0 &&
-        !progress_step(search->progress, "searching", search->chunks_seen * CHUNK_EVENTS, 0,
+    if (search->chunks_seen++ % 1024 == 0 &&
+        !progress_step(search->progress, "searching", search->chunks_seen, search->chunks_expected,
                        &ignored))
         search->cancelled = true;
     error_clear(&ignored);
@@ -93,12 +93,22 @@ bool scan_find(struct trace *trace, const struct scan_filter *filter, int64_t st
     return true;
 }
 
-static int64_t count_in_span(struct trace *trace, struct span span, const bool *types) {
+static struct search counting(struct trace *trace, const struct scan_filter *filter,
+                              const struct spans *spans, const struct progress *progress) {
+    struct search search = {.trace = trace, .types = filter->types, .progress = progress};
+    array_for_each (span, spans)
+        search.chunks_expected += (span->end_id - span->first_id) / CHUNK_EVENTS + 1;
+    return search;
+}
+
+static int64_t count_in_span(struct search *search, struct span span) {
+    struct trace *trace = search->trace;
+    const bool *types = search->types;
     if (!types)
         return span.end_id - span.first_id;
     const struct track *track = trace_track(trace, span.track);
     int64_t count = 0;
-    for (int64_t id = span.first_id; id < span.end_id;) {
+    for (int64_t id = span.first_id; id < span.end_id && !is_cancelled(search);) {
         int64_t index = chunk_index_of(track, id), base = chunk_first_id(track, index);
         int64_t chunk_end = min_i64(base + CHUNK_EVENTS, track->first_id + track->count);
         const struct chunk_summary *summary = chunk_summary(trace, span.track, index);
@@ -115,27 +125,40 @@ static int64_t count_in_span(struct trace *trace, struct span span, const bool *
     return count;
 }
 
-int64_t scan_count_before(struct trace *trace, const struct scan_filter *filter,
-                          const struct event *event) {
-    struct spans spans = spans_of(trace, filter);
+/* Frees the spans. */
+static int64_t count_in_spans(struct trace *trace, const struct scan_filter *filter,
+                              struct spans *spans, const struct progress *progress) {
+    struct search search = counting(trace, filter, spans, progress);
     int64_t count = 0;
-    array_for_each (span, &spans) {
+    array_for_each (span, spans)
+        count += count_in_span(&search, *span);
+    array_free(spans);
+    return search.cancelled ? UNKNOWN : count;
+}
+
+int64_t scan_count(struct trace *trace, const struct scan_filter *filter,
+                   const struct progress *progress) {
+    struct spans spans = spans_of(trace, filter);
+    return count_in_spans(trace, filter, &spans, progress);
+}
+
+int64_t scan_count_before(struct trace *trace, const struct scan_filter *filter,
+                          const struct event *event, const struct progress *progress) {
+    struct spans spans = spans_of(trace, filter);
+    array_for_each (span, &spans)
         span->end_id = first_from(trace, span, event->start_ns, event->id);
-        count += count_in_span(trace, *span, filter->types);
-    }
-    array_free(&spans);
-    return count;
+    return count_in_spans(trace, filter, &spans, progress);
 }
 
 /* Narrows the spans to the side of `time_ns` that holds passing event number `*index`, and counts
  * that number afresh from the new start. Returns whether it is the earlier side. */
-static bool keep_side(struct trace *trace, struct spans *spans, const bool *types, int64_t time_ns,
+static bool keep_side(struct search *search, struct spans *spans, int64_t time_ns,
                       int64_t *index) {
     int64_t *splits = xcalloc(spans->count, sizeof *splits), before = 0;
     for (size_t i = 0; i < spans->count; i++) {
         struct span earlier = spans->items[i];
-        splits[i] = earlier.end_id = first_from(trace, &earlier, time_ns, 0);
-        before += count_in_span(trace, earlier, types);
+        splits[i] = earlier.end_id = first_from(search->trace, &earlier, time_ns, 0);
+        before += count_in_span(search, earlier);
     }
     bool is_earlier = *index < before;
     size_t kept = 0;
@@ -152,22 +175,23 @@ static bool keep_side(struct trace *trace, struct spans *spans, const bool *type
 }
 
 /* Halves the time until one nanosecond is left, in which the order is that of the ids. Each step
- * counts only within what is left, so all of them together pass over the summaries twice. */
+ * counts only within what is left, so all of them together pass over the summaries about once. */
 bool scan_nth(struct trace *trace, const struct scan_filter *filter, int64_t index,
-              struct event *found) {
+              const struct progress *progress, struct event *found) {
     struct spans spans = index >= 0 ? spans_of(trace, filter) : (struct spans){0};
+    struct search search = counting(trace, filter, &spans, progress);
     int64_t low = TRACE_MAX_TIME, high = -TRACE_MAX_TIME;
     array_for_each (span, &spans) {
         low = min_i64(low, trace_track(trace, span->track)->start_ns);
         high = max_i64(high, trace_track(trace, span->track)->end_ns + 1);
     }
-    while (spans.count && high - low > 1) {
+    while (spans.count && high - low > 1 && !search.cancelled) {
         int64_t middle = low + (high - low) / 2;
-        *(keep_side(trace, &spans, filter->types, middle, &index) ? &high : &low) = middle;
+        *(keep_side(&search, &spans, middle, &index) ? &high : &low) = middle;
     }
     bool has_found = false;
     array_for_each (span, &spans)
-        for (int64_t id = span->first_id; !has_found && id < span->end_id; id++)
+        for (int64_t id = span->first_id; !has_found && !search.cancelled && id < span->end_id; id++)
             has_found = trace_event(trace, id, found) &&
                         (!filter->types || filter->types[found->type]) && index-- == 0;
     array_free(&spans);

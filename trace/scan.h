@@ -40,12 +40,15 @@ void scan_close(struct scan *scan);
  * from the place (`start_ns`, `id`) itself excluded. False if there is none, or if cancelled. */
 bool scan_find(struct trace *trace, const struct scan_filter *filter, int64_t start_ns, int64_t id,
                int direction, const struct progress *progress, struct event *found);
-/* The passing event that has `index` others before it in the order of (start, id). The second
- * is its inverse: how many come before `event`. Both count by chunk, and read few events. */
-bool scan_nth(struct trace *trace, const struct scan_filter *filter, int64_t index,
-              struct event *found);
+/* These three count by chunk, and read few events. Once cancelled they give UNKNOWN or false.
+ * How many events pass; how many of them come before `event` in the order of (start, id); and the
+ * inverse, the one that has `index` others before it. */
+int64_t scan_count(struct trace *trace, const struct scan_filter *filter,
+                   const struct progress *progress);
 int64_t scan_count_before(struct trace *trace, const struct scan_filter *filter,
-                          const struct event *event);
+                          const struct event *event, const struct progress *progress);
+bool scan_nth(struct trace *trace, const struct scan_filter *filter, int64_t index,
+              const struct progress *progress, struct event *found);
 
 struct event_list {
     struct event *items;

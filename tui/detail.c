@@ -18,13 +18,6 @@ bool *types_named_like(struct workspace *workspace, int side, uint32_t type) {
                           workspace_name_key(workspace, side, type));
 }
 
-int64_t count_passing(struct trace *trace, const struct scan_filter *filter) {
-    struct event last;
-    return scan_find(trace, filter, TRACE_MAX_TIME + 1, 0, -1, NULL, &last)
-               ? scan_count_before(trace, filter, &last) + 1
-               : 0;
-}
-
 struct twin_search twin_search_for(struct viewer *viewer, int side, const struct event *event) {
     struct twin_search search = {side, *event, {0}, figures_hold(viewer->whole)};
     const struct lane_node *nodes = viewer->lanes.nodes.items;
@@ -79,7 +72,7 @@ static int64_t index_of(struct workspace *workspace, const struct twin_search *s
     bool *types = types_named_like(workspace, side, event->type);
     struct scan_filter filter =
         filter_for(search, side, trace_type(trace, event->type)->kind, types);
-    int64_t index = scan_count_before(trace, &filter, event);
+    int64_t index = scan_count_before(trace, &filter, event, workspace->progress);
     free(types);
     return index;
 }
@@ -101,7 +94,7 @@ bool twin_find(struct workspace *workspace, const struct twin_search *search, st
         types_with_key(workspace, other, kind,
                        key_in_other_run(search, workspace_name_key(workspace, side, type)));
     struct scan_filter filter = filter_for(search, other, kind, types);
-    bool found = goes_on(workspace) && scan_nth(workspace->traces[other], &filter, *index, twin);
+    bool found = scan_nth(workspace->traces[other], &filter, *index, workspace->progress, twin);
     free(types);
     if (!found)
         *twin = (struct event){0};
@@ -152,7 +145,7 @@ static int64_t count_named(struct workspace *workspace, const struct detail_task
         return row->time.count;
     bool *types = types_named_like(workspace, side, type);
     struct scan_filter filter = filter_for(&work->search, side, kind, types);
-    int64_t count = count_passing(trace, &filter);
+    int64_t count = scan_count(trace, &filter, workspace->progress);
     free(types);
     return count;
 }

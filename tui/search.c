@@ -110,12 +110,10 @@ static void run_count(struct task *task, struct workspace *workspace) {
     struct search_task *work = (struct search_task *)task;
     for (int side = 0; side < workspace->run_count; side++) {
         struct scan_filter filter = match_filter(work, side);
-        if (!progress_step(workspace->progress, "count", side, workspace->run_count, &task->error))
-            return;
         if (work->counts[side] == UNKNOWN)
-            work->counts[side] = count_passing(workspace->traces[side], &filter);
+            work->counts[side] = scan_count(workspace->traces[side], &filter, workspace->progress);
         if (side == work->side)
-            work->index = scan_count_before(workspace->traces[side], &filter, &work->found);
+            work->index = scan_count_before(workspace->traces[side], &filter, &work->found, workspace->progress);
     }
 }
 

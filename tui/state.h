@@ -345,7 +345,6 @@ bool twin_find(struct workspace *workspace, const struct twin_search *search, st
                int64_t *index);
 /* Which types have the kind and name of `type`. The caller frees it. */
 NEVER_NULL bool *types_named_like(struct workspace *workspace, int side, uint32_t type);
-int64_t count_passing(struct trace *trace, const struct scan_filter *filter);
 /* The row on that side, or else that of the first kernel that it is paired with; or NULL. */
 const struct row *paired_row(const struct diff *diff, const struct diff_row *row, int side);
 void detail_start(struct viewer *viewer);

@@ -115,9 +115,9 @@ static void event_records_enclose_work_and_gaps(void **state) {
     struct scan_filter filter = scope_scan(&(struct scope){0}, LANE_BIT(LANE_STREAM_SYNC));
     struct event record;
     struct record_interval interval = {0};
-    assert_true(scan_nth(trace, &filter, 0, &record) &&
+    assert_true(scan_nth(trace, &filter, 0, NULL, &record) &&
                 !record_interval_of(trace, &record, &interval));
-    assert_true(scan_nth(trace, &filter, 1, &record) &&
+    assert_true(scan_nth(trace, &filter, 1, NULL, &record) &&
                 record_interval_of(trace, &record, &interval));
     assert_int_equal(interval.elapsed_ns, 200 * US);
     assert_int_equal(interval.busy_ns, 140 * US);

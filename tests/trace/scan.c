@@ -1,5 +1,7 @@
 #include "tests/support/synthetic.h"
 
+#include <string.h>
+
 #include "tests/support/support.h"
 
 struct question {
@@ -66,9 +68,9 @@ static void check_scan(struct trace *trace, const struct question *question,
 static void check_place(struct trace *trace, const struct question *question, int64_t index) {
     const struct event *event = &question->answer.items[index];
     struct event found;
-    assert_true(scan_nth(trace, &question->filter, index, &found));
+    assert_true(scan_nth(trace, &question->filter, index, NULL, &found));
     assert_int_equal(found.id, event->id);
-    assert_int_equal(scan_count_before(trace, &question->filter, event), index);
+    assert_int_equal(scan_count_before(trace, &question->filter, event, NULL), index);
     for (int direction = -1; direction <= 1; direction += 2) {
         bool exists = index + direction >= 0 && index + direction < (int64_t)question->answer.count;
         assert_int_equal(scan_find(trace, &question->filter, event->start_ns, event->id, direction,
@@ -89,7 +91,8 @@ static void scans_and_searches_equal_a_naive_loop(void **state) {
         ask(&run, &seed, &question);
         int64_t count = (int64_t)question.answer.count;
         check_scan(run.trace, &question, round % 2 ? SCAN_BY_TIME : SCAN_BY_TRACK);
-        assert_false(scan_nth(run.trace, &question.filter, count, &found));
+        assert_int_equal(scan_count(run.trace, &question.filter, NULL), count);
+        assert_false(scan_nth(run.trace, &question.filter, count, NULL, &found));
         for (int i = 0; count && i < 8; i++)
             check_place(run.trace, &question,
                         i == 0   ? 0
@@ -97,6 +100,32 @@ static void scans_and_searches_equal_a_naive_loop(void **state) {
                                  : random_below(&seed, count));
         array_free(&question.answer);
     }
+    synthetic_free(&run);
+}
+
+static bool cancel(void *context, const char *stage, int64_t done, int64_t total) {
+    (void)stage, (void)done;
+    *(int64_t *)context = total;
+    return false;
+}
+
+static void cancelled_searches_give_no_answer(void **state) {
+    (void)state;
+    struct synthetic run = synthetic_run(5, 8000, 0);
+    uint32_t type_count = trace_counts(run.trace)->types + 1;
+    bool *types = memset(xmalloc(type_count), true, type_count);
+    struct scan_filter filter = scan_everything();
+    filter.types = types;
+    int64_t total = 0;
+    const struct progress progress = {cancel, &total};
+    struct event found;
+    assert_true(scan_count(run.trace, &filter, &progress) == UNKNOWN);
+    assert_true(total > 0);
+    assert_true(scan_nth(run.trace, &filter, 5000, NULL, &found));
+    assert_true(scan_count_before(run.trace, &filter, &found, &progress) == UNKNOWN);
+    assert_false(scan_nth(run.trace, &filter, 5000, &progress, &found));
+    assert_false(scan_find(run.trace, &filter, 0, 0, 1, &progress, &found));
+    free(types);
     synthetic_free(&run);
 }
 
@@ -123,6 +152,7 @@ static void every_call_finds_its_work(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scans_and_searches_equal_a_naive_loop),
+        cmocka_unit_test(cancelled_searches_give_no_answer),
         cmocka_unit_test(every_call_finds_its_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
