@@ -1,6 +1,7 @@
 sources += files(
   'breakdown.c',
   'causes.c',
+  'census.c',
   'diff.c',
   'diff_notes.c',
   'diff_pairings.c',

@@ -1,16 +1,10 @@
 #include "analysis/tally.h"
 
+#include "analysis/census.h"
 #include "analysis/sums.h"
 #include "base/array.h"
-#include "base/sorter.h"
-
-#include <string.h>
 
 enum {
-    FIRST_SLOTS = 1 << 10,
-    DEFAULT_MAX_SLOTS = 1 << 20,
-    SORTER_BYTES = 24 << 20,
-    LAG = 16, /* values wait this many turns, while their slots are fetched into the cache */
     MOST_BINS = 64,
     FEWEST_BINS = 2,
     BINS_IN_ALL = 1 << 18, /* with very many groups, each gets fewer */
@@ -25,26 +19,10 @@ struct series {
     bool is_group;
 };
 
-struct slot {
-    int64_t value;
-    uint32_t series; /* 0 while free */
-    uint32_t count;
-};
-
-/* The key is the group, or the series where it has none, and then the value. */
-struct record {
-    struct sort_key key;
-    uint32_t series, count;
-};
-
 struct tally {
     ARRAY(struct series) series; /* indexed by id */
     size_t groups;
-    struct slot *slots;
-    size_t slot_count, slots_used, max_slots;
-    struct slot waiting[LAG];
-    size_t turn;
-    struct sorter *sorter;
+    struct census *census; /* a series's family is its group, or else itself */
 };
 
 /* Reads one series's values in rising order. */
@@ -62,10 +40,7 @@ struct reducer {
 struct tally *tally_new(const char *scratch_folder, size_t max_slots) {
     struct tally *tally = xcalloc(1, sizeof *tally);
     array_extend(&tally->series, 1);
-    tally->max_slots = max_slots ? max_slots : DEFAULT_MAX_SLOTS;
-    tally->slot_count = tally->max_slots < FIRST_SLOTS ? tally->max_slots : FIRST_SLOTS;
-    tally->slots = xcalloc(tally->slot_count, sizeof *tally->slots);
-    tally->sorter = sorter_new(sizeof(struct record), SORTER_BYTES, scratch_folder);
+    tally->census = census_new(scratch_folder, max_slots);
     return tally;
 }
 
@@ -73,9 +48,7 @@ void tally_free(struct tally *tally) {
     array_for_each (series, &tally->series)
         free(series->result.bins);
     array_free(&tally->series);
-    free(tally->slots);
-    if (tally->sorter)
-        sorter_free(tally->sorter);
+    census_free(tally->census);
     free(tally);
 }
 
@@ -92,45 +65,6 @@ uint32_t tally_group(struct tally *tally) {
     return id;
 }
 
-static size_t home_of(const struct tally *tally, uint32_t series, int64_t value) {
-    uint64_t hash = ((uint64_t)value ^ (uint64_t)series << 40) * UINT64_C(0x9e3779b97f4a7c15);
-    hash = (hash ^ hash >> 32) * UINT64_C(0xd6e8feb86659fd93);
-    return (hash >> 32) & (tally->slot_count - 1);
-}
-
-static struct slot *find_slot(const struct tally *tally, uint32_t series, int64_t value) {
-    for (size_t i = home_of(tally, series, value);; i = (i + 1) & (tally->slot_count - 1)) {
-        struct slot *slot = &tally->slots[i];
-        if (!slot->series || (slot->series == series && slot->value == value))
-            return slot;
-    }
-}
-
-static void spill(struct tally *tally) {
-    for (size_t i = 0; i < tally->slot_count; i++) {
-        const struct slot *slot = &tally->slots[i];
-        if (!slot->series)
-            continue;
-        uint32_t group = tally->series.items[slot->series].group;
-        struct record record = {
-            {group ? group : slot->series, slot->value}, slot->series, slot->count};
-        sorter_add(tally->sorter, 0, &record);
-    }
-    memset(tally->slots, 0, tally->slot_count * sizeof *tally->slots);
-    tally->slots_used = 0;
-}
-
-static void grow(struct tally *tally) {
-    struct slot *old = tally->slots;
-    size_t old_count = tally->slot_count;
-    tally->slot_count *= 2;
-    tally->slots = xcalloc(tally->slot_count, sizeof *tally->slots);
-    for (size_t i = 0; i < old_count; i++)
-        if (old[i].series)
-            *find_slot(tally, old[i].series, old[i].value) = old[i];
-    free(old);
-}
-
 static void note_value(struct distribution *result, int64_t value) {
     if (result->count++ == 0)
         result->first = result->min = result->max = value;
@@ -139,35 +73,13 @@ static void note_value(struct distribution *result, int64_t value) {
     sum_add(&result->total, value);
 }
 
-static void count_value(struct tally *tally, uint32_t series, int64_t value) {
-    if (!series)
-        return;
-    struct slot *slot = find_slot(tally, series, value);
-    if (slot->series) {
-        if (++slot->count == UINT32_MAX)
-            spill(tally);
-        return;
-    }
-    *slot = (struct slot){value, series, 1};
-    if (++tally->slots_used * 2 < tally->slot_count)
-        return;
-    if (tally->slot_count < tally->max_slots)
-        grow(tally);
-    else
-        spill(tally);
-}
-
 void tally_add(struct tally *tally, uint32_t series, int64_t value) {
     value = clamp_i64(value, 0, SUM_LIMIT);
-    __builtin_prefetch(&tally->slots[home_of(tally, series, value)]);
     struct series *own = &tally->series.items[series];
     note_value(&own->result, value);
     if (own->group)
         note_value(&tally->series.items[own->group].result, value);
-    struct slot *waiting = &tally->waiting[tally->turn++ % LAG];
-    count_value(tally, waiting->series, waiting->value);
-    waiting->series = series;
-    waiting->value = value;
+    census_add(tally->census, own->group ? own->group : series, series, value);
 }
 
 const struct distribution *tally_so_far(const struct tally *tally, uint32_t series) {
@@ -246,8 +158,8 @@ static void add_to_bins(struct bin_list *bins, int64_t per_bin, bool finely, int
 }
 
 /* Reads the records of one group or lone series, and returns the first of the next. */
-static const struct record *reduce_key(struct tally *tally, struct sorted *cursor,
-                                       const struct record *record, int64_t *done) {
+static const struct value_count *reduce_key(struct tally *tally, struct sorted *cursor,
+                                       const struct value_count *record, int64_t *done) {
     int64_t key = record->key.major;
     struct series *top = &tally->series.items[key];
     struct reducer *reducers = xcalloc((size_t)top->members + 1, sizeof *reducers);
@@ -272,19 +184,14 @@ static const struct record *reduce_key(struct tally *tally, struct sorted *curso
 }
 
 bool tally_finish(struct tally *tally, const struct progress *progress, struct error *error) {
-    for (size_t i = 0; i < LAG; i++)
-        count_value(tally, tally->waiting[i].series, tally->waiting[i].value);
-    spill(tally);
-    free(tally->slots);
-    tally->slots = NULL;
-
+    struct sorter *sorter = census_close(tally->census);
     const uint32_t group = 0;
-    int64_t total = sorter_count(tally->sorter, group);
+    int64_t total = sorter_count(sorter, group);
     int64_t done = 0;
     int64_t next_report = 0;
     bool ok = true;
-    struct sorted *cursor = sorted_open(tally->sorter, &group, 1);
-    for (const struct record *record = sorted_next(cursor); record && ok;) {
+    struct sorted *cursor = sorted_open(sorter, &group, 1);
+    for (const struct value_count *record = sorted_next(cursor); record && ok;) {
         record = reduce_key(tally, cursor, record, &done);
         if (done >= next_report) {
             next_report = done + 65536;
@@ -292,9 +199,9 @@ bool tally_finish(struct tally *tally, const struct progress *progress, struct e
         }
     }
     sorted_close(cursor);
-    ok = ok && sorter_ok(tally->sorter, error);
-    sorter_free(tally->sorter);
-    tally->sorter = NULL;
+    ok = ok && sorter_ok(sorter, error);
+    census_free(tally->census);
+    tally->census = NULL;
     return ok;
 }
 

@@ -1,12 +1,11 @@
-/* Turns any number of values, in many series, into exact distributions in bounded memory. Equal
- * values are counted in one table, which spills to a sorter when it is full. */
+/* Turns any number of values, in many series, into exact distributions in bounded memory. */
 #ifndef ANALYSIS_TALLY_H
 #define ANALYSIS_TALLY_H
 
 #include "analysis/distribution.h"
 #include "base/progress.h"
 
-/* `max_slots` is a power of two, or 0 for the default. `scratch_folder` may be NULL. */
+/* The arguments are those of census_new. */
 NEVER_NULL struct tally *tally_new(const char *scratch_folder, size_t max_slots);
 void tally_free(struct tally *tally);
 

@@ -138,8 +138,9 @@ static void check_steady(const struct trimmed_mean *steady, const int64_t *sorte
         squares += pow((double)clamp_i64(sorted[i], sorted[trim], sorted[count - trim - 1]) -
                            clamped_sum / (double)count,
                        2);
-    assert_near(steady->mean, sum / kept, 1e-6);
-    assert_near(steady->variance, kept > 1 ? squares / kept / (kept - 1) : 0, 1e-6);
+    assert_near(steady->mean, sum / kept, fmax(1e-6, sum / kept * 1e-12));
+    double variance = kept > 1 ? squares / kept / (kept - 1) : 0;
+    assert_near(steady->variance, variance, fmax(1e-6, variance * 1e-12));
 }
 
 /* The values are in time order. It frees them. */
@@ -164,7 +165,8 @@ static void check_distribution(const struct distribution *of, struct values *val
     assert_int_equal(of->max, values->items[count - 1]);
     int64_t middles = values->items[(count - 1) / 2] + values->items[count / 2];
     assert_near(of->median, (double)middles / 2, 0);
-    assert_near(of->deviation, count > 1 ? sqrt(squares / (double)(count - 1)) : 0, 1e-6);
+    double deviation = count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
+    assert_near(of->deviation, deviation, fmax(1e-6, deviation * 1e-12));
     size_t seen = 0;
     for (size_t i = 0; i < of->bin_count; seen += (size_t)of->bins[i++].count) {
         assert_int_equal(of->bins[i].low, values->items[seen]);
@@ -309,7 +311,7 @@ static void medians_stay_exact_when_the_tally_spills(void **state) {
     uint64_t seed = 5;
     for (int i = 0; i < 30001; i++) {
         int64_t which = random_below(&seed, 3);
-        int64_t value = random_below(&seed, which ? 5000 : 40);
+        int64_t value = random_below(&seed, which ? 5000 : 40) << (which == 1 ? 20 : 0);
         tally_add(tally, series[which], value);
         array_push(&values[which], value);
         if (which < 2)
