@@ -179,11 +179,11 @@ static void read_samples(struct nsys *nsys) {
 
 void nsys_read_cpu(struct nsys *nsys) {
     struct tables *tables = &nsys->tables;
-    tables_read_numbers(tables, "OSRT_API", CALL_COLUMNS, read_os_call, nsys);
+    tables_read(tables, "OSRT_API", CALL_COLUMNS, read_os_call, nsys);
     tables_read(tables, "PROFILER_OVERHEAD", CALL_COLUMNS, read_overhead, nsys);
     tables_read(tables, CUPTI_TABLE("OVERHEAD"), CALL_COLUMNS, read_overhead, nsys);
     read_samples(nsys);
-    tables_read_numbers(tables, "SCHED_EVENTS", "start globalTid isSchedIn cpu threadState",
+    tables_read(tables, "SCHED_EVENTS", "start globalTid isSchedIn cpu threadState",
                         read_switch, nsys);
     pending_walk(&nsys->tables, GROUP_SWITCHES, add_state, nsys);
 }

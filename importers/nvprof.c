@@ -36,7 +36,7 @@ enum {
 
 /* An object's id is a blob of little-endian words: pid and thread, or device, context, stream. */
 static int64_t object_word(const struct row *row, int column, size_t index) {
-    const unsigned char *bytes = sqlite3_value_blob(row->values[column]);
+    const unsigned char *bytes = row->values ? sqlite3_value_blob(row->values[column]) : NULL;
     if (!bytes || (size_t)sqlite3_value_bytes(row->values[column]) < 4 * (index + 1))
         return 0;
     bytes += 4 * index;

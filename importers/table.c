@@ -1,10 +1,10 @@
 #include "importers/table.h"
 
 #include "base/buffer.h"
-#include "base/relay.h"
 #include "base/units.h"
 #include "importers/activity.h"
 #include "importers/pending.h"
+#include "trace/plain_rows.h"
 
 #include <assert.h>
 #include <string.h>
@@ -66,18 +66,21 @@ static uint32_t find_column(const struct interner *names, const char *name, size
     return 0;
 }
 
-static void select_column(struct buffer *list, const struct interner *names, const char *choices) {
+/* Returns its place in the table, or -1. */
+static int select_column(struct buffer *list, const struct interner *names, const char *choices) {
     for (;;) {
         size_t length = strcspn(choices, "| ");
-        if (find_column(names, choices, length)) {
+        uint32_t id = find_column(names, choices, length);
+        if (id) {
             buffer_printf(list, "\"%.*s\"", (int)length, choices);
-            return;
+            return (int)id - 1;
         }
         if (choices[length] != '|')
             break;
         choices += length + 1;
     }
     buffer_add_text(list, "NULL");
+    return -1;
 }
 
 struct tables tables_begin(const struct source *source, struct writer *writer,
@@ -92,15 +95,15 @@ struct tables tables_begin(const struct source *source, struct writer *writer,
                            .latest_ns = UNKNOWN};
 }
 
-static bool show_progress(const struct tables *tables, struct error *error) {
+static bool show_progress(const struct tables *tables) {
     int64_t reads, bytes, size = tables->source->size;
     database_read_costs(tables->source->database, &reads, &bytes);
-    return progress_step(tables->progress, "reading", min_i64(bytes, size), size, error);
+    return progress_step(tables->progress, "reading", min_i64(bytes, size), size, tables->error);
 }
 
 bool tables_step(struct tables *tables) {
-    tables->failed = tables->failed || !writer_ok(tables->writer, tables->error) ||
-                     !show_progress(tables, tables->error);
+    tables->failed =
+        tables->failed || !writer_ok(tables->writer, tables->error) || !show_progress(tables);
     return !tables->failed;
 }
 
@@ -118,9 +121,9 @@ struct reading {
     table_row_fn *row;
     void *context;
     size_t columns;
-    int64_t rows;
-    struct relay *relay;    /* to the thread that calls `row`; or NULL */
-    struct error cancelled; /* while that thread has the import's own error */
+    int places[MAX_COLUMNS]; /* of the columns in the table */
+    int64_t rows;            /* passed on */
+    int64_t rows_to_skip;    /* that SQLite will read again */
 };
 
 /* Asking for the type is a call of its own, and only a 0 can be anything but a number. */
@@ -129,39 +132,29 @@ static int64_t number_of(sqlite3_value *value) {
     return number != 0 || sqlite3_value_type(value) <= SQLITE_FLOAT ? number : UNKNOWN;
 }
 
-static bool pass_row(void *context, sqlite3_value **values) {
-    struct reading *reading = context;
-    int64_t numbers[MAX_COLUMNS];
-    for (size_t i = 0; i < reading->columns; i++)
-        numbers[i] = number_of(values[i]);
-    reading->row(reading->context, &(struct row){numbers, values});
+static bool pass_row(struct reading *reading, const struct row *row) {
+    reading->row(reading->context, row);
     return ++reading->rows % ROWS_PER_STEP != 0 || tables_step(reading->tables);
 }
 
-static bool relay_row(void *context, sqlite3_value **values) {
-    struct reading *reading = context;
-    int64_t *numbers = relay_slot(reading->relay);
-    for (size_t i = 0; i < reading->columns; i++)
-        numbers[i] = number_of(values[i]);
-    return ++reading->rows % ROWS_PER_STEP != 0 ||
-           (!relay_stopped(reading->relay) && show_progress(reading->tables, &reading->cancelled));
+static bool pass_numbers(void *context, const int64_t *numbers) {
+    return pass_row(context, &(struct row){numbers, NULL});
 }
 
-static bool take_relayed_rows(void *context, const void *records, size_t count) {
-    const struct reading *reading = context;
-    struct tables *tables = reading->tables;
-    const int64_t *numbers = records;
-    size_t columns = reading->columns;
-    for (size_t i = 0; i < count; i++)
-        reading->row(reading->context, &(struct row){numbers + i * columns, NULL});
-    tables->failed = tables->failed || !writer_ok(tables->writer, tables->error);
-    return !tables->failed;
+static bool pass_values(void *context, sqlite3_value **values) {
+    struct reading *reading = context;
+    if (reading->rows_to_skip > 0)
+        return --reading->rows_to_skip % ROWS_PER_STEP != 0 || tables_step(reading->tables);
+    int64_t numbers[MAX_COLUMNS];
+    for (size_t i = 0; i < reading->columns; i++)
+        numbers[i] = number_of(values[i]);
+    return pass_row(reading, &(struct row){numbers, values});
 }
 
 const char *row_text(const struct row *row, int column) {
-    sqlite3_value *value = row->values[column];
-    return sqlite3_value_type(value) == SQLITE_TEXT ? (const char *)sqlite3_value_text(value)
-                                                    : NULL;
+    if (!row->values || sqlite3_value_type(row->values[column]) != SQLITE_TEXT)
+        return NULL;
+    return (const char *)sqlite3_value_text(row->values[column]);
 }
 
 static void warn_if_view(struct tables *tables, const char *table) {
@@ -189,25 +182,27 @@ static bool select_columns(struct reading *reading, const char *table, const cha
     struct interner names = {0};
     list_columns(database, table, &names);
     for (const char *next = columns; *next; next += *next == ' ') {
-        buffer_add_text(list, reading->columns++ ? ", " : "");
-        select_column(list, &names, next);
+        assert(reading->columns < MAX_COLUMNS);
+        buffer_add_text(list, reading->columns ? ", " : "");
+        reading->places[reading->columns++] = select_column(list, &names, next);
         next += strcspn(next, " ");
     }
     interner_free(&names);
-    assert(reading->columns <= MAX_COLUMNS);
     return true;
 }
 
 static void scan(struct reading *reading, const char *table, const char *list,
                  const char *condition) {
+    struct database *database = reading->tables->source->database;
+    struct plain_scan plain = {table, reading->places, reading->columns, pass_numbers, reading};
+    if (!condition && plain_rows_scan(database, &plain))
+        return;
+    reading->rows_to_skip = reading->rows;
     int first_size = condition ? (int)strcspn(list, ",") : 0;
     char *from = xasprintf("FROM \"%s\" NOT INDEXED WHERE %.*s %s", table, first_size, list,
                            condition ? condition : "1");
     struct error cause = {0};
-    bool ok = database_each_row(reading->tables->source->database, list, from,
-                                reading->relay ? relay_row : pass_row, reading, &cause);
-    if (reading->relay)
-        relay_drain(reading->relay);
+    bool ok = database_each_row(database, list, from, pass_values, reading, &cause);
     if (!ok)
         read_failed(reading->tables, table, &cause);
     free(from);
@@ -227,24 +222,6 @@ void tables_read_where(struct tables *tables, const char *table, const char *col
     buffer_free(&list);
 }
 
-void tables_read_numbers(struct tables *tables, const char *table, const char *columns,
-                         table_row_fn *row, void *context) {
-    struct reading reading = {.tables = tables, .row = row, .context = context};
-    struct buffer list = {0};
-    if (!select_columns(&reading, table, columns, &list))
-        return;
-    reading.relay =
-        relay_new(reading.columns * sizeof(int64_t), ROWS_PER_STEP, take_relayed_rows, &reading);
-    scan(&reading, table, buffer_text(&list), NULL);
-    relay_free(reading.relay);
-    if (reading.cancelled.message) {
-        error_set(tables->error, "%s", reading.cancelled.message);
-        tables->failed = true;
-    }
-    error_clear(&reading.cancelled);
-    buffer_free(&list);
-}
-
 static void load_string(void *context, const struct row *row) {
     struct tables *tables = context;
     const char *text = row_text(row, 1);
@@ -259,12 +236,8 @@ void tables_use_strings(struct tables *tables, const char *table, const char *id
                    find_column(&names, "value", strlen("value"));
     interner_free(&names);
     if (has_key) {
-        tables->string_database = database_open(tables->source->fd, DATABASE_READ, tables->error);
-        tables->failed = !tables->string_database;
-        if (tables->failed)
-            return;
         char *sql = xasprintf("SELECT value FROM \"%s\" WHERE \"%s\" = ?", table, id_column);
-        sqlite3_prepare_v2(database_sqlite(tables->string_database), sql, -1, &tables->string_query,
+        sqlite3_prepare_v2(database_sqlite(tables->source->database), sql, -1, &tables->string_query,
                            NULL);
         free(sql);
         return;
@@ -285,7 +258,7 @@ static int64_t fetch_string(struct tables *tables, int64_t id) {
     int64_t found = text ? (int64_t)intern_text(&tables->strings, text) : -1;
     if (result != SQLITE_ROW && result != SQLITE_DONE) {
         struct error cause = {0};
-        database_fail(tables->string_database, &cause);
+        database_fail(tables->source->database, &cause);
         read_failed(tables, "of names", &cause);
     }
     sqlite3_reset(query);
@@ -332,7 +305,7 @@ void tables_event(struct tables *tables, const struct new_event *event) {
 }
 
 bool tables_end(struct tables *tables) {
-    database_close(tables->string_database);
+    sqlite3_finalize(tables->string_query);
     map_free(&tables->string_ids);
     interner_free(&tables->strings);
     bool ok = !tables->failed && sorter_ok(tables->pending, tables->error);

@@ -21,9 +21,8 @@ struct tables {
     bool failed;
     int64_t events, earliest_ns, latest_ns; /* of the events with possible times */
 
-    struct database *string_database; /* a connection of its own, for use from another thread */
-    sqlite3_stmt *string_query;       /* NULL where all strings were loaded at once */
-    struct map string_ids;            /* the source's id to that in `strings`; -1 if it has none */
+    sqlite3_stmt *string_query; /* NULL where all strings were loaded at once */
+    struct map string_ids;      /* the source's id to that in `strings`; -1 if it has none */
     struct interner strings;
     int64_t nameless;
     struct sorter *pending; /* see pending.h */
@@ -31,7 +30,7 @@ struct tables {
 
 struct row {
     const int64_t *number; /* by column; UNKNOWN for a missing column, a NULL or a word */
-    sqlite3_value **values;
+    sqlite3_value **values; /* NULL if all are integers or NULL */
 };
 
 typedef void table_row_fn(void *context, const struct row *row);
@@ -46,10 +45,6 @@ void tables_read(struct tables *tables, const char *table, const char *columns, 
 /* The same for the rows whose first column meets a condition, such as "IN (1, 2)". */
 void tables_read_where(struct tables *tables, const char *table, const char *columns,
                        const char *condition, table_row_fn *row, void *context);
-/* For the largest tables: `row` gets no `values`, and runs on a second thread while SQLite decodes
- * the next rows. */
-void tables_read_numbers(struct tables *tables, const char *table, const char *columns,
-                         table_row_fn *row, void *context);
 /* For long work between reads. False once the import has failed or was cancelled. */
 bool tables_step(struct tables *tables);
 

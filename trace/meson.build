@@ -3,6 +3,7 @@ sources += files(
   'database.c',
   'find.c',
   'model.c',
+  'plain_rows.c',
   'query.c',
   'read_pages.c',
   'reader.c',

@@ -1,27 +1,12 @@
-/* The table `event`, written and read as B-tree pages in SQLite's documented file format
- * (sqlite.org/fileformat2.html). It is an ordinary table to SQLite and to users. But its rows are
- * all small integers under consecutive ids, and going through SQL costs ten times as much: more
- * than all the rest of an import. Internal to trace/. */
+/* The table `event`, written and read as B-tree pages. It is an ordinary table to SQLite and to
+ * users. But its rows are all small integers under consecutive ids, and going through SQL costs ten
+ * times as much: more than all the rest of an import. Internal to trace/. */
 #ifndef TRACE_PAGES_H
 #define TRACE_PAGES_H
 
+#include "trace/btree.h"
 #include "trace/database.h"
 #include "trace/model.h"
-
-enum page_layout {
-    PAGE_INTERIOR = 0x05,
-    PAGE_LEAF = 0x0d,
-    /* Places in a page's header. The cells' offsets follow it, two bytes each. */
-    AT_CELL_COUNT = 3,
-    AT_CELLS_START = 5,
-    AT_LAST_CHILD = 8,
-    LEAF_HEADER_BYTES = 8,
-    INTERIOR_HEADER_BYTES = 12,
-    /* How a record's header names a value's type; 1 to 6 are integers of growing sizes. */
-    SERIAL_NULL = 0,
-    SERIAL_ZERO = 8,
-    SERIAL_ONE = 9,
-};
 
 enum event_column {
     COLUMN_ID, /* NULL in the record: it is the cell's key */

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/file.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <string.h>
 
@@ -34,11 +35,19 @@ static void put_big_endian(unsigned char *to, uint64_t value, size_t size) {
         to[size - 1] = (unsigned char)value;
 }
 
+/* As put_big_endian, but faster: it stores a whole word, and so spoils the bytes that follow. */
+static void put_in_word(unsigned char *to, uint64_t value, size_t size) {
+    uint64_t word = htobe64(value << (64 - 8 * size) % 64);
+    memcpy(to, &word, sizeof word);
+}
+
 /* For values below 2^56, as ids are. */
 static size_t put_varint(unsigned char *to, uint64_t value) {
     size_t size = (size_t)(64 - __builtin_clzll(value | 1) + 6) / 7;
-    for (size_t at = size; at > 0; at--, value >>= 7)
-        to[at - 1] = (unsigned char)((value & 0x7f) | (at < size ? 0x80 : 0));
+    uint64_t groups = value & 0x7f;
+    for (size_t at = 1; at < size; at++)
+        groups |= (value >> 7 * at & 0x7f) << 8 * at | UINT64_C(0x80) << 8 * at;
+    put_in_word(to, groups, size);
     return size;
 }
 
@@ -109,7 +118,7 @@ static unsigned char put_value(unsigned char **to, int64_t value) {
     if (value == UNKNOWN || value == 0 || value == 1)
         return value == UNKNOWN ? SERIAL_NULL : (unsigned char)(SERIAL_ZERO + value);
     unsigned char type = type_of_size[(63 - __builtin_clrsbll(value)) / 8 + 1];
-    put_big_endian(*to, (uint64_t)value, size_of_type[type]);
+    put_in_word(*to, (uint64_t)value, size_of_type[type]);
     *to += size_of_type[type];
     return type;
 }

@@ -163,6 +163,20 @@ static void does_without_tables_and_columns(void **state) {
     assert_note(trace, NOTE_WARNING, "names of some events");
 }
 
+/* Plain rows take a short cut, which hands over to SQLite at the first odd one. */
+static void reads_each_row_once_around_an_odd_one(void **state) {
+    struct trace *trace = opened(
+        state,
+        database_with(state, NULL,
+                      "CREATE TABLE StringIds(id, value); INSERT INTO StringIds VALUES (4, 'k');"
+                      "CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL(shortName, start, end);"
+                      "WITH RECURSIVE counter(n) AS (SELECT 1 UNION SELECT n + 1 FROM counter "
+                      "WHERE n < 20000) INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL "
+                      "SELECT 4, 10 * n, iif(n = 15000, '150007', 10 * n + 5) FROM counter"));
+    assert_rows(trace, "SELECT count(*), count(DISTINCT start_ns), sum(duration_ns) FROM kernels",
+                "20000|20000|100002");
+}
+
 static void reads_a_real_export(void **state) {
     struct trace *trace = opened(state, in_source(state, "tests/data/features.sqlite.gz"));
     assert_rows(trace, "SELECT count(*), sum(duration_ns), count(call_id) FROM kernels",
@@ -196,7 +210,7 @@ int main(void) {
         TEST(leaves_out_times_that_are_decades_away),
         TEST(knows_times_since_1970_without_being_told),
         TEST(does_without_tables_and_columns),
-        TEST(reads_a_real_export),
+        TEST(reads_each_row_once_around_an_odd_one), TEST(reads_a_real_export),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
