@@ -28,6 +28,7 @@ enum run_form {
 struct located_run {
     char *path; /* the spool's, where the file is not there yet */
     enum run_form form;
+    bool is_member; /* of a folder of ranks, which wants only its events */
 };
 
 static bool is_cuview_file(const char *path) {
@@ -70,7 +71,7 @@ static bool copy_cuview_file(const char *path, struct writer *writer,
     return ok;
 }
 
-static struct trace *open_path(const char *path, const struct progress *progress,
+static struct trace *open_member(const char *path, const struct progress *progress,
                                struct error *error);
 
 static bool feed_writer(const struct located_run *run, struct writer *writer,
@@ -78,7 +79,7 @@ static bool feed_writer(const struct located_run *run, struct writer *writer,
     if (run->form == FORM_CUVIEW_FILE)
         return copy_cuview_file(run->path, writer, progress, error);
     if (run->form == FORM_RANKS)
-        return ranks_import(run->path, open_path, writer, progress, error);
+        return ranks_import(run->path, open_member, writer, progress, error);
     return import_path(run->path, writer, progress, error);
 }
 
@@ -91,14 +92,17 @@ static bool write_with_analysis(struct writer *writer, int fd, const struct prog
     return ok;
 }
 
-static struct trace *finish_nameless(struct writer *writer, const struct progress *progress,
-                                     struct error *error) {
+static struct trace *finish_nameless(struct writer *writer, bool is_member,
+                                     const struct progress *progress, struct error *error) {
     bool is_small = writer_event_count(writer) <= MOST_EVENTS_IN_MEMORY;
     int fd = is_small ? file_in_memory(error) : file_scratch(writer_scratch_folder(writer), error);
     if (fd < 0)
         return NULL;
-    struct trace *trace =
-        write_with_analysis(writer, fd, progress, error) ? trace_open_fd(fd, error) : NULL;
+    struct trace *trace = NULL;
+    if (is_member)
+        trace = writer_finish(writer, fd, progress, error);
+    else if (write_with_analysis(writer, fd, progress, error))
+        trace = trace_open_fd(fd, error);
     close(fd);
     return trace;
 }
@@ -109,7 +113,7 @@ static struct trace *finish_in_cache(struct writer *writer, const struct cache_s
     struct error ignored = {0};
     struct trace *trace = NULL;
     if (!outfile_open(&out, slot->path, true, &ignored))
-        trace = finish_nameless(writer, progress, error);
+        trace = finish_nameless(writer, false, progress, error);
     else if (write_with_analysis(writer, out.fd, progress, error) &&
              (trace = trace_open_fd(out.fd, error)) && outfile_commit(&out, &ignored))
         cache_trim(slot);
@@ -131,7 +135,7 @@ static struct trace *convert(const struct located_run *run, const struct cache_s
                          monotonic_ns() - started_ns > SLOW_IMPORT_NS;
         trace = slot && is_costly && writer_run(writer)->state != RUN_LIVE
                     ? finish_in_cache(writer, slot, progress, error)
-                    : finish_nameless(writer, progress, error);
+                    : finish_nameless(writer, run->is_member, progress, error);
     }
     writer_free(writer);
     return trace;
@@ -158,11 +162,12 @@ static struct trace *open_foreign(const struct located_run *run, const struct pr
 }
 
 /* A recording that ends while its spool is being read has left its file: hence the second try. */
-static struct trace *open_path(const char *path, const struct progress *progress,
+static struct trace *open_path(const char *path, bool is_member, const struct progress *progress,
                                struct error *error) {
     struct located_run run;
     struct trace *trace = NULL;
     bool found = locate(path, &run, error);
+    run.is_member = is_member;
     if (found && run.form == FORM_CUVIEW_FILE)
         trace = trace_open(run.path, error);
     else if (found)
@@ -176,8 +181,13 @@ static struct trace *open_path(const char *path, const struct progress *progress
     return trace;
 }
 
+static struct trace *open_member(const char *path, const struct progress *progress,
+                                 struct error *error) {
+    return open_path(path, true, progress, error);
+}
+
 struct trace *run_open(const char *path, const struct progress *progress, struct error *error) {
-    struct trace *trace = open_path(path, progress, error);
+    struct trace *trace = open_path(path, false, progress, error);
     if (!trace)
         error_prefix(error, path);
     return trace;
