@@ -22,11 +22,11 @@ struct run_names {
 /* A kernel type, in a list of those with the same base name. */
 struct entry {
     uint32_t run, type;
-    size_t next; /* an index plus 1, or 0 */
+    uint32_t next; /* an index plus 1, or 0 */
 };
 
 struct family {
-    size_t first, last; /* entries, plus 1 */
+    uint32_t first, last; /* entries, plus 1 */
     size_t spellings;
 };
 
@@ -109,8 +109,8 @@ static void index_kernels(struct names *names) {
             struct family *family = &names->families.items[*index];
             array_push(&names->entries, (struct entry){run, id, 0});
             *(family->last ? &names->entries.items[family->last - 1].next : &family->first) =
-                names->entries.count;
-            family->last = names->entries.count;
+                (uint32_t)names->entries.count;
+            family->last = (uint32_t)names->entries.count;
         }
         map_free(&family_by_name);
     }

@@ -4,17 +4,26 @@
 
 #include <string.h>
 
-void buffer_add(struct buffer *buffer, const void *bytes, size_t size) {
+/* Returns the end, after which `size` bytes and a NUL fit. */
+static char *make_room(struct buffer *buffer, size_t size) {
     if (buffer->size + size >= buffer->capacity || !buffer->data)
         buffer->data = array_grow(buffer->data, &buffer->capacity, buffer->size + size + 1, 1);
-    if (size)
-        memcpy(buffer->data + buffer->size, bytes, size);
+    return buffer->data + buffer->size;
+}
+
+void buffer_add(struct buffer *buffer, const void *bytes, size_t size) {
+    char *end = make_room(buffer, size);
     buffer->size += size;
-    buffer->data[buffer->size] = '\0';
+    end[size] = '\0';
+    if (size)
+        memcpy(end, bytes, size);
 }
 
 void buffer_add_char(struct buffer *buffer, char byte) {
-    buffer_add(buffer, &byte, 1);
+    char *end = make_room(buffer, 1);
+    buffer->size++;
+    end[0] = byte;
+    end[1] = '\0';
 }
 
 void buffer_add_text(struct buffer *buffer, const char *text) {
@@ -61,12 +70,13 @@ void buffer_free(struct buffer *buffer) {
  * first. UNKNOWN has the highest zigzag code, so the addition's wrap does this by itself. */
 void pack_int(struct buffer *buffer, int64_t value) {
     uint64_t code = (((uint64_t)value << 1) ^ (value < 0 ? UINT64_MAX : 0)) + 1;
-    unsigned char bytes[10];
+    unsigned char *bytes = (unsigned char *)make_room(buffer, 10);
     size_t size = 0;
     for (; code >= 0x80; code >>= 7)
         bytes[size++] = (unsigned char)(code | 0x80);
     bytes[size++] = (unsigned char)code;
-    buffer_add(buffer, bytes, size);
+    bytes[size] = '\0';
+    buffer->size += size;
 }
 
 void pack_double(struct buffer *buffer, double value) {

@@ -3,8 +3,7 @@
 #include <string.h>
 
 struct interned {
-    uint64_t hash;
-    size_t size;
+    uint32_t hash, size;
     char key[];
 };
 
@@ -33,7 +32,7 @@ uint64_t hash_bytes(const void *bytes, size_t size) {
 }
 
 /* The key's slot, or the empty one where it belongs. */
-static uint32_t *slot_of(const struct interner *interner, uint64_t hash, const void *key,
+static uint32_t *slot_of(const struct interner *interner, uint32_t hash, const void *key,
                          size_t size) {
     size_t mask = interner->slot_count - 1;
     for (size_t at = hash & mask;; at = (at + 1) & mask) {
@@ -59,7 +58,7 @@ static void grow_slots(struct interner *interner) {
 uint32_t intern(struct interner *interner, const void *key, size_t size, bool *added) {
     if (interner->entries.count * 2 >= interner->slot_count)
         grow_slots(interner);
-    uint64_t hash = hash_bytes(key, size);
+    uint32_t hash = (uint32_t)hash_bytes(key, size);
     uint32_t *slot = slot_of(interner, hash, key, size);
     if (added)
         *added = !*slot;
@@ -67,7 +66,7 @@ uint32_t intern(struct interner *interner, const void *key, size_t size, bool *a
         return *slot;
     struct interned *entry = xmalloc(sizeof *entry + size + 1);
     entry->hash = hash;
-    entry->size = size;
+    entry->size = (uint32_t)size;
     if (size)
         memcpy(entry->key, key, size);
     entry->key[size] = '\0';
@@ -81,7 +80,7 @@ uint32_t intern_text(struct interner *interner, const char *text) {
 }
 
 uint32_t interner_find(const struct interner *interner, const void *key, size_t size) {
-    return interner->slot_count ? *slot_of(interner, hash_bytes(key, size), key, size) : 0;
+    return interner->slot_count ? *slot_of(interner, (uint32_t)hash_bytes(key, size), key, size) : 0;
 }
 
 const char *interner_key(const struct interner *interner, uint32_t id) {

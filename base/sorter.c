@@ -182,8 +182,9 @@ void sorter_add(struct sorter *sorter, uint32_t group_id, const void *record) {
     if (group->count == group->capacity)
         group->records = array_grow(group->records, &group->capacity, group->count + 1, size);
     char *place = group->records + group->count * size;
+    if (group->count && is_before(record, place - size))
+        group->unsorted = true;
     copy_record(place, record, size);
-    group->unsorted |= group->count && is_before(place, place - size);
     group->count++;
     group->total++;
     sorter->used += size;

@@ -109,12 +109,13 @@ static bool is_key(const char *text, size_t size, const char *key) {
 }
 
 static enum field field_of(const char *text, size_t size) {
-    static const char *const keys[FIELD_OTHER] = {"name", "cat", "pid",  "tid", "id",  "ph",
-                                                  "ts",   "dur", "tdur", "id2", "args"};
-    if (size < 2 || size > 4)
+    static const char keys[FIELD_OTHER][5] = {"name", "cat", "pid",  "tid", "id",  "ph",
+                                              "ts",   "dur", "tdur", "id2", "args"};
+    if (size < 2 || size > 4 || !text[size - 1])
         return FIELD_OTHER;
+    const char key[4] = {text[0], text[1], (char)(size > 2 ? text[2] : 0), (char)(size > 3 ? text[3] : 0)};
     enum field field = 0;
-    while (field < FIELD_OTHER && !(keys[field][0] == *text && is_key(text, size, keys[field])))
+    while (field < FIELD_OTHER && memcmp(keys[field], key, sizeof key) != 0)
         field++;
     return field;
 }

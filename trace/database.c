@@ -67,7 +67,7 @@ static bool configure(struct database *database, enum database_mode mode, struct
      * where otherwise one missing page of them would lose all. */
     if (database_missing_bytes(database) > 0)
         sqlite3_db_config(database->sqlite, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
-    return database_run(database, "PRAGMA cell_size_check = ON; PRAGMA cache_size = -8192", error);
+    return database_run(database, "PRAGMA cell_size_check = ON; PRAGMA cache_size = -3072", error);
 }
 
 struct database *database_open(int fd, enum database_mode mode, struct error *error) {

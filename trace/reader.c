@@ -191,7 +191,8 @@ void trace_close(struct trace *trace) {
     array_free(&trace->type_blocks);
     array_free(&trace->tracks_with_events);
     chunk_cache_free(trace->cache);
-    map_free(&trace->name_texts);
+    map_free(&trace->name_blocks);
+    array_free(&trace->name_texts);
     interner_free(&trace->texts);
     error_clear(&trace->error);
     free(trace);

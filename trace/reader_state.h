@@ -50,7 +50,8 @@ struct trace {
 
     /* Types and names come in blocks, as they are needed. */
     ARRAY(struct event_type *) type_blocks;
-    struct map name_texts; /* from an id in the file to one in `texts` */
+    struct map name_blocks;     /* from a block's first id to its place in the next */
+    ARRAY(uint32_t) name_texts; /* ids in `texts`, or 0 */
     struct event_type unreadable_type;
 
     ARRAY(uint32_t) tracks_with_events; /* in order of id */

@@ -23,21 +23,27 @@ static uint32_t keep_text(struct trace *trace, sqlite3_value *value) {
     return intern(&trace->texts, text, strnlen(text, TRACE_MAX_NAME_BYTES), NULL);
 }
 
+/* Into the last block. */
 static bool keep_name(void *context, sqlite3_value **values) {
     struct trace *trace = context;
-    uint32_t text = keep_text(trace, values[1]);
-    *map_put(&trace->name_texts, database_int(values[0])) = text;
+    size_t place = (size_t)((uint64_t)database_int(values[0]) % NAMES_A_BLOCK);
+    trace->name_texts.items[trace->name_texts.count - NAMES_A_BLOCK + place] =
+        keep_text(trace, values[1]);
     return true;
 }
 
 static uint32_t text_of_name(struct trace *trace, int64_t id) {
-    if (id > 0 && id < INT32_MAX && !map_find(&trace->name_texts, id)) {
-        int64_t first = id - id % NAMES_A_BLOCK;
+    if (id <= 0 || id >= INT32_MAX)
+        return 0;
+    int64_t first = id - id % NAMES_A_BLOCK;
+    if (!map_find(&trace->name_blocks, first)) {
+        size_t start = trace->name_texts.count;
+        *map_put(&trace->name_blocks, first) = (int64_t)start;
+        array_extend(&trace->name_texts, start + NAMES_A_BLOCK);
         trace_read_rows(trace, READ_NAMES, "id, text", "FROM name WHERE id >= ? AND id < ?",
                         (int64_t[MOST_ARGUMENTS]){first, first + NAMES_A_BLOCK}, keep_name, trace);
     }
-    const int64_t *text = map_find(&trace->name_texts, id);
-    return text ? (uint32_t)*text : 0;
+    return trace->name_texts.items[*map_put(&trace->name_blocks, first) + id - first];
 }
 
 static bool read_text(struct trace *trace, enum field_kind kind, sqlite3_value *value,

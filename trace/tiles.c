@@ -77,12 +77,6 @@ static const struct piece *peek(struct building *work, size_t ahead) {
     return work->taken + ahead < work->read ? &work->ring[(work->taken + ahead) % RING_SIZE] : NULL;
 }
 
-bool tally_outweighs(const struct tally *a, const struct tally *b) {
-    if (a->busy_ns != b->busy_ns)
-        return a->busy_ns > b->busy_ns;
-    return a->count != b->count ? a->count > b->count : a->type < b->type;
-}
-
 static int by_weight(const void *a, const void *b) {
     return tally_outweighs(b, a) - tally_outweighs(a, b);
 }
@@ -93,44 +87,47 @@ static void add_to(struct tally *sum, const struct tally *part) {
     sum->peak = max_i64(sum->peak, part->peak);
 }
 
-static void close_bucket(struct tile *tile) {
+static void lump_lightest_types(struct tile *tile) {
     size_t count = tile->tallies.count - tile->bucket_start;
-    if (count > MOST_TYPES_A_BUCKET) {
         struct tally *bucket = tile->tallies.items + tile->bucket_start;
         qsort(bucket, count, sizeof *bucket, by_weight);
         bucket[TYPES_KEPT].type = LUMPED_TYPES;
         for (size_t i = TYPES_KEPT + 1; i < count; i++)
             add_to(&bucket[TYPES_KEPT], &bucket[i]);
         tile->tallies.count = tile->bucket_start + TYPES_KEPT + 1;
-    }
+}
+
+static void close_bucket(struct tile *tile) {
+    if (tile->tallies.count - tile->bucket_start > MOST_TYPES_A_BUCKET)
+        lump_lightest_types(tile);
     tile->bucket_start = tile->tallies.count;
 }
 
-static void add_tally(struct building *work, struct tile *tile, const struct tally *tally) {
-    if (tile->tallies.count && array_last(&tile->tallies)->place != tally->place)
+/* The type's tally in the bucket at `place`, which is the last or a later one. */
+static inline struct tally *tally_at(struct building *work, struct tile *tile, uint32_t place,
+                                     uint32_t type) {
+    if (tile->tallies.count && array_last(&tile->tallies)->place != place)
         close_bucket(tile);
-    array_extend(&work->tally_of_type, (size_t)tally->type + 1);
-    uint32_t *index = &work->tally_of_type.items[tally->type];
-    if (*index >= tile->bucket_start && *index < tile->tallies.count &&
-        tile->tallies.items[*index].type == tally->type) {
-        add_to(&tile->tallies.items[*index], tally);
-        return;
+    array_extend(&work->tally_of_type, (size_t)type + 1);
+    uint32_t *index = &work->tally_of_type.items[type];
+    if (*index < tile->bucket_start || *index >= tile->tallies.count ||
+        tile->tallies.items[*index].type != type) {
+        *index = (uint32_t)tile->tallies.count;
+        array_push(&tile->tallies, (struct tally){.peak = UNKNOWN, .type = type, .place = place});
     }
-    *index = (uint32_t)tile->tallies.count;
-    array_push(&tile->tallies, *tally);
+    return &tile->tallies.items[*index];
 }
 
 /* Adds the part of the piece that lies in [from, to). */
 static void add_piece(struct building *work, int level, const struct piece *piece, int64_t from,
                       int64_t to) {
-    struct tally tally = {
-        .count = piece->start_ns >= from, .peak = piece->value, .type = piece->type};
+    struct tally tally = {.count = piece->start_ns >= from, .peak = piece->value};
     int64_t at = max_i64(piece->start_ns, from), end = min_i64(piece->end_ns, to);
     do {
         int64_t bucket_end = (at | ((INT64_C(1) << level) - 1)) + 1;
-        tally.place = (uint32_t)(at >> level) & (TILE_BUCKETS - 1);
+        uint32_t place = (uint32_t)(at >> level) & (TILE_BUCKETS - 1);
         tally.busy_ns = min_i64(end, bucket_end) - at;
-        add_tally(work, &work->tiles[level], &tally);
+        add_to(tally_at(work, &work->tiles[level], place, piece->type), &tally);
         tally.count = 0;
         at = bucket_end;
     } while (at < end);
@@ -148,9 +145,8 @@ static void add_pieces(struct building *work, int level, int64_t from, int64_t t
 
 static void add_child(struct building *work, int level, uint32_t half) {
     array_for_each (fine, &work->tiles[level - 1].tallies) {
-        struct tally coarse = *fine;
-        coarse.place = (half * TILE_BUCKETS + fine->place) / 2;
-        add_tally(work, &work->tiles[level], &coarse);
+        uint32_t place = (half * TILE_BUCKETS + fine->place) / 2;
+        add_to(tally_at(work, &work->tiles[level], place, fine->type), fine);
     }
 }
 

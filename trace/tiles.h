@@ -49,7 +49,11 @@ bool tile_next_bucket(struct unpacker *from, bool has_values, struct tally *buck
 bool tile_next_piece(struct unpacker *from, struct piece *piece);
 
 /* Of two types in one bucket, whether the first is the more dominant. */
-bool tally_outweighs(const struct tally *a, const struct tally *b);
+static inline bool tally_outweighs(const struct tally *a, const struct tally *b) {
+    if (a->busy_ns != b->busy_ns)
+        return a->busy_ns > b->busy_ns;
+    return a->count != b->count ? a->count > b->count : a->type < b->type;
+}
 
 /* Turns overlapping pieces, ordered by start, into as many that do not overlap and that cover the
  * same time: each lasts until the next starts, under the type of the one that will run longest. */
