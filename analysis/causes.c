@@ -10,6 +10,7 @@ enum {
 struct open {
     int64_t start_ns, end_ns, id;
     const struct type_facts *facts;
+    enum call_class call_class;
 };
 
 struct open_stack {
@@ -115,10 +116,14 @@ static void charge(struct account *account, int64_t start_ns, int64_t end_ns, in
         account->longest = *latest;
 }
 
+static struct open open_of(const struct step *step) {
+    const struct event *event = &step->event;
+    return (struct open){event->start_ns, event->end_ns, event->id, step->facts, step->call_class};
+}
+
 static void open_if_later(struct open *open, const struct step *step) {
     if (!open->facts || step->event.end_ns > open->end_ns)
-        *open =
-            (struct open){step->event.start_ns, step->event.end_ns, step->event.id, step->facts};
+        *open = open_of(step);
 }
 
 /* Ranges that overlap without nesting end below the top, so a full stack is weeded first. */
@@ -134,8 +139,7 @@ static void push(struct open_stack *stack, const struct step *step) {
         stack->count = kept;
         array_reserve(stack, 2 * kept);
     }
-    array_push(stack, (struct open){step->event.start_ns, step->event.end_ns, step->event.id,
-                                    step->facts});
+    array_push(stack, open_of(step));
 }
 
 static void note_sample(struct causes *causes, const struct step *step, enum part part) {
@@ -164,8 +168,8 @@ static void note_blocking_copy(struct causes *causes, const struct step *step) {
 static void note_idle_call(struct causes *causes, const struct open *call,
                            struct evidence evidence) {
     int64_t ns = evidence.end_ns - evidence.start_ns;
-    bool blocks = call->facts->call_class == CALL_BLOCKING_COPY;
-    if (call->facts->call_class == CALL_ASYNC_COPY) {
+    bool blocks = call->call_class == CALL_BLOCKING_COPY;
+    if (call->call_class == CALL_ASYNC_COPY) {
         struct async_copy *copy = async_copy_of(causes, call->id);
         blocks = copy->blocks;
         sum_add(&copy->idle_ns, blocks ? 0 : ns);

@@ -2,6 +2,7 @@ sources += files(
   'breakdown.c',
   'causes.c',
   'census.c',
+  'copies.c',
   'diff.c',
   'diff_notes.c',
   'diff_pairings.c',

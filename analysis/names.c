@@ -158,7 +158,7 @@ enum call_class call_class_of(const char *name) {
     if (starts_with_any(name, launches))
         return CALL_LAUNCH;
     if (text_starts_with(name, "Memcpy"))
-        return is_async ? CALL_ASYNC_COPY : CALL_BLOCKING_COPY;
+        return is_async || strstr(name, "Peer") ? CALL_ASYNC_COPY : CALL_BLOCKING_COPY;
     if (strstr(name, "Synchronize"))
         return CALL_WAIT;
     if (starts_with_any(name, allocations))

@@ -25,7 +25,7 @@ struct name_keys name_keys_of(const struct event_type *type);
 enum call_class {
     CALL_OTHER,
     CALL_LAUNCH,
-    CALL_ASYNC_COPY,
+    CALL_ASYNC_COPY, /* these two only as a rule: see copies.h */
     CALL_BLOCKING_COPY,
     CALL_WAIT,
     CALL_ALLOCATION, /* or freeing; not the stream-ordered kind */
@@ -38,12 +38,6 @@ enum call_class call_class_of(const char *name);
 
 static inline bool call_waits(enum call_class class) {
     return class == CALL_WAIT || class == CALL_BLOCKING_COPY;
-}
-
-/* A copy into pageable memory holds its call until it is done, even if the call says Async. */
-static inline bool copy_blocks_async_call(const struct event_type *copy, enum call_class class) {
-    return class == CALL_ASYNC_COPY && copy->kind == EVENT_MEMCPY &&
-           copy->dest_memory == MEMORY_PAGEABLE;
 }
 
 /* What an EVENT_OVERHEAD really is: CUPTI reports more than the profiler's time that way. */

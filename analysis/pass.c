@@ -1,5 +1,6 @@
 #include "analysis/pass.h"
 
+#include "analysis/copies.h"
 #include "analysis/sums.h"
 
 #define HOST_LANES                                                                                 \
@@ -47,6 +48,14 @@ static void find_extents(struct pass *pass) {
     pass->profile->last_gpu_ns = whole.last_ns;
 }
 
+static bool copy_call_blocks(struct pass *pass, const struct event *call) {
+    if (!pass->copy_calls) {
+        struct scan_filter scope = scope_scan(&pass->request.scope, 0);
+        pass->copy_calls = copy_calls_new(pass->trace, scope.from_ns, scope.to_ns);
+    }
+    return copy_calls_blocks(pass->copy_calls, call);
+}
+
 /* Fills the step from the scan's next event. False at the end. */
 static bool read_step(struct pass *pass, struct scan *scan, struct step *step) {
     const struct event *event = scan_next(scan);
@@ -58,13 +67,17 @@ static bool read_step(struct pass *pass, struct scan *scan, struct step *step) {
     step->in_scope =
         !pass->request.scope.within || selection_is_within(pass->selection, &step->event);
     step->call_facts = NULL;
-    step->is_nested = step->is_setup = step->blocks_async_call = false;
+    step->is_nested = step->is_setup = step->blocks_call = step->blocks_async_call = false;
+    step->call_class = step->facts->call_class;
+    if (step->call_class == CALL_BLOCKING_COPY && !copy_call_blocks(pass, &step->event))
+        step->call_class = CALL_ASYNC_COPY;
     if (step->lane->kind == LANE_STREAM &&
         trace_event(pass->trace, step->event.link, &step->call)) {
         step->call_lane = trace_lane_of(pass->trace, &step->call);
         step->call_facts = pass_rows_facts(pass, step->call.type);
-        step->blocks_async_call =
-            copy_blocks_async_call(step->facts->type, step->call_facts->call_class);
+        enum call_class class = step->call_facts->call_class;
+        step->blocks_call = copy_blocks(step->facts->type, class);
+        step->blocks_async_call = step->blocks_call && class == CALL_ASYNC_COPY;
     }
     return true;
 }
@@ -153,6 +166,7 @@ struct profile *pass_run(struct trace *trace, const struct pass_request *request
     free(pass.process_extents);
     free(pass.device_extents);
     names_free(pass.names);
+    copy_calls_free(pass.copy_calls);
     tally_free(pass.tally);
     selection_free(pass.selection);
     if (ok)

@@ -45,8 +45,9 @@ struct step {
     struct event call;
     const struct lane *call_lane;
     const struct type_facts *call_facts;
-    bool blocks_async_call;
-    /* Of a call. */
+    bool blocks_call, blocks_async_call;
+    /* Of a call. A copy within GPU memory has CALL_ASYNC_COPY, whatever its name. */
+    enum call_class call_class;
     bool is_nested, is_setup;
 };
 
@@ -80,6 +81,7 @@ struct pass {
     struct pass_request request;
     struct selection *selection;
     struct tally *tally;
+    struct copy_calls *copy_calls; /* made when first needed */
     struct names *names;
     struct extent *process_extents, *device_extents; /* by id */
     struct signs signs;

@@ -208,9 +208,7 @@ static int64_t clock_step(const struct clock_probe *probe, int64_t finest) {
 }
 
 static void note_copy(struct pass *pass, const struct step *step, struct variant *variant) {
-    if (step->blocks_async_call ||
-        (step->call_facts && step->call_facts->call_class == CALL_BLOCKING_COPY))
-        variant->blocking++;
+    variant->blocking += step->blocks_call;
     if (step->event.value == UNKNOWN)
         return;
     variant->bytes = max_i64(variant->bytes, 0);

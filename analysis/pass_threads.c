@@ -75,7 +75,7 @@ static int64_t add_to_union(const struct pass *pass, const struct step *step, in
 }
 
 static bool is_setup(struct pass *pass, const struct step *step) {
-    enum call_class class = step->facts->call_class;
+    enum call_class class = step->call_class;
     if (class == CALL_CONTEXT || class == CALL_MODULE)
         return true;
     struct process_state *process = &pass->threads->processes[step->lane->process];
@@ -114,11 +114,11 @@ static void step_call(struct pass *pass, struct step *step, struct thread_state 
     step->is_setup = is_setup(pass, step);
     thread->time.calls += step->in_scope;
     add_to_union(pass, step, &thread->time.cuda_ns, &thread->call_reach_ns);
-    if (step->facts->call_class == CALL_ASYNC_COPY && !step->is_nested) {
+    if (step->call_class == CALL_ASYNC_COPY && !step->is_nested) {
         thread->last_call = step->event.id;
         thread->ran_before_call_ns = ran_before(pass, step, thread, step->event.start_ns);
     }
-    if (!call_waits(step->facts->call_class))
+    if (!call_waits(step->call_class))
         return;
     int64_t from_ns = add_to_union(pass, step, &thread->time.waiting_ns, &thread->wait_reach_ns);
     add_time(pass, step, &thread->time.spinning_ns, from_ns,

@@ -220,7 +220,7 @@ static void step_call(struct pass *pass, const struct step *step) {
                         max_i64(call->start_ns, state->sweep.first_gpu_ns);
     if (active_ns <= 0 || !step->in_scope || step->is_nested)
         return;
-    enum call_class class = step->facts->call_class;
+    enum call_class class = step->call_class;
     if (class == CALL_BLOCKING_COPY)
         pass->signs.blocking_copies.count++;
     else if (class == CALL_ALLOCATION && !step->is_setup)

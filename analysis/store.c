@@ -6,7 +6,7 @@
 
 /* Raise it when the layout, or anything that the pass computes or words, changes. */
 enum {
-    STORE_VERSION = 7
+    STORE_VERSION = 8
 };
 
 /* One description of the layout serves both ways: it packs where `out` is set, else unpacks. */

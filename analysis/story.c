@@ -1,5 +1,6 @@
 #include "analysis/story.h"
 
+#include "analysis/copies.h"
 #include "analysis/sums.h"
 
 #include <string.h>
@@ -111,18 +112,12 @@ static struct event last_work(struct trace *trace, const struct lane *lane, int6
     return last;
 }
 
-/* Looks up what an async copy's call launched, as long as `copies_left` lasts. */
+/* Looks up what a copy's call launched, as long as `copies_left` lasts. */
 static bool is_wait(struct trace *trace, const struct event *call, int *copies_left) {
     enum call_class class = call_class_of(trace_type(trace, call->type)->name);
-    if (class != CALL_ASYNC_COPY || (*copies_left)-- <= 0)
-        return call_waits(class);
-    struct event_list launched = {0};
-    trace_launched_by(trace, call, &launched);
-    bool blocks = false;
-    array_for_each (work, &launched)
-        blocks = blocks || copy_blocks_async_call(trace_type(trace, work->type), class);
-    array_free(&launched);
-    return blocks;
+    bool is_copy = class == CALL_ASYNC_COPY || class == CALL_BLOCKING_COPY;
+    return is_copy && (*copies_left)-- > 0 ? call_blocks_on_copy(trace, call, class)
+                                           : call_waits(class);
 }
 
 static struct event find_wait(struct trace *trace, const struct story *story) {

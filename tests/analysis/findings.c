@@ -27,7 +27,7 @@ static void the_faults_of_the_solver_are_named_and_then_gone(void **state) {
     assert_int_equal(shown(before, "gpu-starved")->cost_ns, 363147092);
     assert_string_equal(evidence_name(all.traces[0], shown(before, "gpu-starved")), "exchange");
     assert_int_equal(shown(before, "pageable-copies")->count, 301);
-    assert_int_equal(shown(before, "blocking-copies")->count, 601);
+    assert_int_equal(shown(before, "blocking-copies")->count, 301);
     assert_contains(shown(before, "loop-allocation")->text, "cudaMalloc");
     assert_contains(shown(before, "small-grid")->text,
                     "residual runs 16 blocks on 132 multiprocessors");
@@ -181,6 +181,43 @@ static void an_async_copy_into_pageable_memory_is_a_wait(void **state) {
     }
 }
 
+/* Each copy is queued behind a kernel, and so runs long after its call has returned. */
+static struct trace *device_copy_run(int64_t memory) {
+    struct builder run = build_run(20 * MS);
+    for (int64_t at = 0; at < 20 * MS; at += MS) {
+        add_call(&run, "cudaLaunchKernel", at, 10 * US);
+        add_kernel(&run, "work", at + 10 * US, 700 * US);
+        add_call(&run, "cudaMemcpy", at + 100 * US, 20 * US);
+        add_work(&run, event_type_of_copy(COPY_DEVICE_TO_DEVICE, MEMORY_DEVICE, memory),
+                 at + 750 * US, 100 * US, 1 << 20);
+    }
+    return finish_run(&run);
+}
+
+static int64_t waiting_between(struct trace *trace, int64_t from_ns, int64_t to_ns) {
+    struct error error = {0};
+    struct scope scope = {.has_range = true, .from_ns = from_ns, .to_ns = to_ns};
+    struct profile *profile = profile_get(trace, &scope, PROFILE_ROWS, NULL, &error);
+    assert_ok(profile != NULL, &error);
+    int64_t ns = profile->threads.items[0].waiting_ns;
+    profile_free(profile);
+    return ns;
+}
+
+static void a_copy_within_gpu_memory_is_no_wait(void **state) {
+    (void)state;
+    for (int blocks = 0; blocks < 2; blocks++) {
+        struct trace *trace = device_copy_run(blocks ? MEMORY_MANAGED : MEMORY_DEVICE);
+        struct profile *profile = profile_of(trace);
+        assert_int_equal(profile->threads.items[0].waiting_ns, US * 20 * 20 * blocks);
+        const struct row *copies = row_named(profile, "[CUDA memcpy Device-to-Device]");
+        assert_int_equal(copies->variants.items[0].blocking, 20 * blocks);
+        assert_int_equal(waiting_between(trace, 110 * US, MS + 200 * US), US * 30 * blocks);
+        profile_free(profile);
+        trace_close(trace);
+    }
+}
+
 static void check_only_launch(const char *call, int64_t cost_ns, const char *words) {
     struct builder run = build_run(20 * MS);
     add_call(&run, call, 0, 10 * MS);
@@ -249,6 +286,7 @@ int main(void) {
         cmocka_unit_test(a_busy_gpu_has_no_findings),
         cmocka_unit_test(loops_that_starve_the_gpu_are_found),
         cmocka_unit_test(the_other_faults_are_found),
+        cmocka_unit_test(a_copy_within_gpu_memory_is_no_wait),
         cmocka_unit_test(an_async_copy_into_pageable_memory_is_a_wait),
         cmocka_unit_test(a_first_launch_is_not_blamed_for_the_profiler_or_its_graph),
         cmocka_unit_test(samples_never_outweigh_their_part),
