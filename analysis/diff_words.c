@@ -49,7 +49,8 @@ static bool wall_is_guessed(const struct diff *diff) {
     return diff->first[SIDE_A]->run.wall_is_guessed || diff->first[SIDE_B]->run.wall_is_guessed;
 }
 
-/* "5.7x faster", "3.1% slower", "68x shorter" */
+/* "5.7x faster", "3.1% slower", "68x shorter". A percentage is of A's time, which "20% faster"
+ * would not be taken for: that is "1.25x faster". */
 static void add_ratio(struct buffer *text, const struct diff_time *time, bool is_speed) {
     double a = (double)time->ns[SIDE_A];
     double b = (double)time->ns[SIDE_B];
@@ -58,6 +59,8 @@ static void add_ratio(struct buffer *text, const struct diff_time *time, bool is
     const char *way = ways[is_speed][b < a];
     if (ratio >= 1.5)
         buffer_printf(text, "%.*fx %s", ratio < 10, ratio, way);
+    else if (is_speed && b < a)
+        buffer_printf(text, "%.*fx %s", ratio < 1.02 ? 3 : 2, ratio, way);
     else
         buffer_printf(text, "%.1f%% %s", fabs(percent_of(time->delta_ns, time->ns[SIDE_A])), way);
 }

@@ -197,6 +197,17 @@ static void a_step_of_the_clock_is_no_change(void **state) {
                          VERDICT_SLOWER);
 }
 
+static void a_gain_in_speed_is_a_ratio_and_a_loss_a_share_of_time(void **state) {
+    (void)state;
+    const struct loop slow = {5000 * US, 60}, fast = {4000 * US, 60};
+    struct comparison all = compare_two(loop_run(slow), loop_run(fast));
+    assert_contains(all.diff->headline, "B is 1.25x faster");
+    comparison_free(&all);
+    all = compare_two(loop_run(fast), loop_run(slow));
+    assert_contains(all.diff->headline, "% slower");
+    comparison_free(&all);
+}
+
 static void fewer_calls_are_not_faster_calls(void **state) {
     (void)state;
     struct comparison all =
@@ -390,6 +401,7 @@ int main(void) {
         cmocka_unit_test(four_percent_is_found_and_drift_is_not),
         cmocka_unit_test(scatter_and_few_calls_are_never_taken_for_a_change),
         cmocka_unit_test(a_step_of_the_clock_is_no_change),
+        cmocka_unit_test(a_gain_in_speed_is_a_ratio_and_a_loss_a_share_of_time),
         cmocka_unit_test(fewer_calls_are_not_faster_calls),
         cmocka_unit_test(overlap_is_judged_as_a_share),
         cmocka_unit_test(a_gain_that_idle_time_undoes_is_told),
