@@ -1,5 +1,5 @@
 /* Builds the tree. Lanes of two runs match by what they are and by their order among their like,
- * never by pid, tid or stream number, which change from run to run. */
+ * not by pid, tid or stream number, which change from run to run. */
 #include "tui/lanes.h"
 
 #include "base/file.h"
@@ -37,6 +37,7 @@ struct builder {
     struct trace *trace;
     int side;
     bool has_process_level;
+    int64_t assumed_default_stream; /* where only the other run's tool says which; or UNKNOWN */
     int *process_nodes, *thread_nodes; /* by id; 0 until made, else the index + 1 */
     uint32_t *thread_kinds;            /* LANE_BITs, by thread id */
     struct map seen;                   /* how many of each likeness there have been */
@@ -215,14 +216,15 @@ static char *stream_label(const struct lane *lane) {
 }
 
 static struct lane_node stream_node(struct builder *builder, const struct lane *lane, int parent) {
-    uint64_t family =
-        mix(mix(key_of(builder, parent), 0, "stream"), lane->is_default_stream, lane->name);
+    bool is_default = lane->is_default_stream ||
+                      (lane->stream != UNKNOWN && lane->stream == builder->assumed_default_stream);
+    uint64_t family = mix(mix(key_of(builder, parent), 0, "stream"), is_default, lane->name);
     int64_t which = (int64_t)mix((uint64_t)lane->context, lane->stream, NULL);
     int64_t number = lane->stream == UNKNOWN ? INT32_MAX : clamp_i64(lane->stream, 0, INT32_MAX);
     return (struct lane_node){
         .key = mix(mix(family, ordinal_of(builder, family, which), NULL), lane->kind, NULL),
         .label = stream_label(lane),
-        .order = order_of(lane->is_default_stream ? PLACE_DEFAULT_STREAM : PLACE_STREAM,
+        .order = order_of(is_default ? PLACE_DEFAULT_STREAM : PLACE_STREAM,
                           number * 2 + (lane->kind == LANE_STREAM_SYNC)),
     };
 }
@@ -367,6 +369,14 @@ static bool has_several_processes(const struct trace *trace) {
     return false;
 }
 
+/* UNKNOWN if no stream is marked so. */
+static int64_t default_stream_of(const struct trace *trace) {
+    for (uint32_t id = 1; id <= trace_counts(trace)->lanes; id++)
+        if (trace_lane(trace, id)->is_default_stream)
+            return trace_lane(trace, id)->stream;
+    return UNKNOWN;
+}
+
 void lanes_build(struct lanes *lanes, struct trace *const *traces, int run_count,
                  const struct lanes *before) {
     *lanes = (struct lanes){.first_root = NO_NODE, .run_count = run_count};
@@ -380,6 +390,9 @@ void lanes_build(struct lanes *lanes, struct trace *const *traces, int run_count
             .trace = traces[side],
             .side = side,
             .has_process_level = has_process_level,
+            .assumed_default_stream = default_stream_of(traces[side]) == UNKNOWN
+                                          ? default_stream_of(traces[run_count - 1 - side])
+                                          : UNKNOWN,
             .process_nodes = xcalloc(counts->processes + 1, sizeof(int)),
             .thread_nodes = xcalloc(counts->threads + 1, sizeof(int)),
             .thread_kinds = xcalloc(counts->threads + 1, sizeof(uint32_t)),

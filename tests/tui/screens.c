@@ -44,6 +44,20 @@ static void one_run(void **state) {
     driver_close(driver);
 }
 
+/* PyTorch's traces do not say which stream is the default one. */
+static void an_unmarked_default_stream_pairs_by_its_number(void **state) {
+    (void)state;
+    struct toy_run marked = toy_run_new(10, 7), unmarked = toy_run_new(99, 7);
+    writer_edit_lane(marked.writer, marked.stream)->is_default_stream = true;
+    toy_kernel(&marked, "solve", 1000, 2000);
+    toy_kernel(&unmarked, "solve", 1000, 2000);
+    struct driver *driver = driver_open(
+        driver_options(finish_in_memory(marked.writer), finish_in_memory(unmarked.writer)));
+    assert_lacks(driver_press(driver, ""), "stream 7");
+    assert_line_has(driver, "default", "solve");
+    driver_close(driver);
+}
+
 static void two_runs_in_both_layouts(void **state) {
     (void)state;
     struct driver *driver = open_toys(true, 80);
@@ -356,6 +370,7 @@ static void the_snapshot_command(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_run),
+        cmocka_unit_test(an_unmarked_default_stream_pairs_by_its_number),
         cmocka_unit_test(two_runs_in_both_layouts),
         cmocka_unit_test(alignments_and_the_lock),
         cmocka_unit_test(history_marks_and_times),
