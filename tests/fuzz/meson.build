@@ -7,6 +7,7 @@ fuzz_targets = {
   'json': 'text.c',
   'csv': 'text.c',
   'sqlite': 'sqlite.c',
+  'pages': 'pages.c',
   'cuview_file': 'cuview_file.c',
   'spool': 'spool.c',
   'theme': 'theme.c',
