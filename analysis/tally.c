@@ -159,7 +159,7 @@ static void add_to_bins(struct bin_list *bins, int64_t per_bin, bool finely, int
 
 /* Reads the records of one group or lone series, and returns the first of the next. */
 static const struct value_count *reduce_key(struct tally *tally, struct sorted *cursor,
-                                       const struct value_count *record, int64_t *done) {
+                                            const struct value_count *record, int64_t *done) {
     int64_t key = record->key.major;
     struct series *top = &tally->series.items[key];
     struct reducer *reducers = xcalloc((size_t)top->members + 1, sizeof *reducers);

@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/progress.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,6 +34,11 @@ bool file_write_at(int fd, const void *bytes, size_t size, int64_t offset) {
         done += put > 0 ? (size_t)put : 0;
     }
     return true;
+}
+
+void file_expect_read(int fd, int64_t offset, int64_t size) {
+    if (size > 0) /* 0 would mean all the rest */
+        (void)posix_fadvise(fd, offset, size, POSIX_FADV_WILLNEED);
 }
 
 char *path_folder(const char *path) {
@@ -89,6 +95,28 @@ int file_scratch(const char *folder, struct error *error) {
         error_set(error, "cannot make a scratch file in %s: %s; set TMPDIR to a folder with room",
                   temporary, strerror(errno));
     return fd;
+}
+
+/* It allocates nothing, which would cost the thread 64 MB of address space. */
+static void *close_file(void *fd) {
+    close((int)(intptr_t)fd);
+    return NULL;
+}
+
+void file_drop_scratch(int fd) {
+    enum {
+        LARGE_BYTES = 32 << 20,
+        STACK_BYTES = 256 << 10
+    };
+    struct stat status;
+    pthread_t thread;
+    if (fd < 0)
+        return;
+    if (fstat(fd, &status) == 0 && status.st_size >= LARGE_BYTES &&
+        thread_start(&thread, STACK_BYTES, close_file, (void *)(intptr_t)fd) == 0)
+        pthread_detach(thread);
+    else
+        close(fd);
 }
 
 int file_in_memory(struct error *error) {
@@ -181,8 +209,9 @@ static bool close_checked(struct outfile *out) {
 }
 
 bool outfile_commit(struct outfile *out, struct error *error) {
-    bool ok =
-        (out->temporary || give_temporary_name(out)) && close_checked(out) && move_into_place(out);
+    bool is_safe = !out->is_only_copy || fsync(out->fd) == 0 || errno == EINVAL;
+    bool ok = is_safe && (out->temporary || give_temporary_name(out)) && close_checked(out) &&
+              move_into_place(out);
     if (!ok && errno == EEXIST)
         fail_exists(out->path, error);
     else if (!ok)

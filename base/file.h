@@ -10,6 +10,9 @@
 /* Reads until `size` bytes or the end of the file. Returns the bytes read, or -1 with errno. */
 ssize_t file_read_at(int fd, void *bytes, size_t size, int64_t offset);
 bool file_write_at(int fd, const void *bytes, size_t size, int64_t offset); /* false: errno */
+/* Has the system start to fetch these bytes, so that the wait for a slow disk overlaps other work.
+ */
+void file_expect_read(int fd, int64_t offset, int64_t size);
 
 NEVER_NULL char *path_folder(const char *path); /* the caller frees it */
 NEVER_NULL const char *path_name(const char *path);
@@ -20,6 +23,9 @@ char *path_user_folder(const char *variable, const char *fallback);
 
 /* A nameless file in `folder`, or in TMPDIR where that is NULL or cannot be written. Or -1. */
 int file_scratch(const char *folder, struct error *error);
+/* Closes one, if `fd` is not -1. Giving back a large file's space can take seconds, and then goes
+ * on in the background. */
+void file_drop_scratch(int fd);
 /* A nameless file in memory, or a scratch file where the kernel has none. Or -1. */
 int file_in_memory(struct error *error);
 
@@ -28,6 +34,7 @@ struct outfile {
     char *path;
     char *temporary; /* NULL while the file has no name */
     bool replace;
+    bool is_only_copy; /* set this, and it reaches the disk before it gets its name */
 };
 
 /* Fails at once if `path` exists and `replace` is false. */

@@ -80,7 +80,8 @@ uint32_t intern_text(struct interner *interner, const char *text) {
 }
 
 uint32_t interner_find(const struct interner *interner, const void *key, size_t size) {
-    return interner->slot_count ? *slot_of(interner, (uint32_t)hash_bytes(key, size), key, size) : 0;
+    return interner->slot_count ? *slot_of(interner, (uint32_t)hash_bytes(key, size), key, size)
+                                : 0;
 }
 
 const char *interner_key(const struct interner *interner, uint32_t id) {

@@ -16,7 +16,8 @@ struct interner {
     size_t slot_count;
 };
 
-/* Keys are below 4 GB. A new one gets id `interner_count`, and sets `*added` where that is not NULL. */
+/* Keys are below 4 GB. A new one gets id `interner_count`, and sets `*added` where that is not
+ * NULL. */
 uint32_t intern(struct interner *interner, const void *key, size_t size, bool *added);
 uint32_t intern_text(struct interner *interner, const char *text);
 uint32_t interner_find(const struct interner *interner, const void *key, size_t size); /* or 0 */

@@ -16,5 +16,6 @@ sources += files(
   'sorter.c',
   'spill.c',
   'text.c',
+  'thread.c',
   'units.c',
 )

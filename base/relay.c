@@ -1,7 +1,7 @@
 #include "base/relay.h"
 
-#include <pthread.h>
-#include <signal.h>
+#include "base/thread.h"
+
 #include <stdlib.h>
 
 enum {
@@ -63,17 +63,6 @@ static void *run_consumer(void *context) {
     return NULL;
 }
 
-/* Signals stay with the threads that expect them. */
-static void start_thread(struct relay *relay) {
-    sigset_t all, before;
-    sigfillset(&all);
-    sigdelset(&all, SIGSEGV);
-    sigdelset(&all, SIGBUS);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    relay->threaded = pthread_create(&relay->thread, NULL, run_consumer, relay) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 static void send_batch(struct relay *relay, size_t most_left_waiting) {
     pthread_mutex_lock(&relay->lock);
     if (relay->filled) {
@@ -92,7 +81,7 @@ static void send_batch(struct relay *relay, size_t most_left_waiting) {
 void *relay_slot(struct relay *relay) {
     if (relay->filled == relay->batch_records) {
         if (!relay->threaded)
-            start_thread(relay);
+            relay->threaded = thread_start(&relay->thread, 0, run_consumer, relay) == 0;
         send_batch(relay, BATCH_COUNT - 1);
     }
     char **batch = &relay->batches[relay->sent % BATCH_COUNT];

@@ -7,9 +7,9 @@
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
+    READS_AHEAD = 4,
     WRITE_BYTES = 512 << 10,
     LARGEST_READ_BYTES = 256 << 10,
 };
@@ -141,7 +141,8 @@ static void spill_group(struct sorter *sorter, struct group *group) {
     }
     extent.end_offset = spilled_bytes(sorter);
     array_push(&group->extents, extent);
-    memcpy(&group->last_spilled, group->records + (group->count - 1) * size, sizeof group->last_spilled);
+    memcpy(&group->last_spilled, group->records + (group->count - 1) * size,
+           sizeof group->last_spilled);
 }
 
 static void open_scratch(struct sorter *sorter) {
@@ -208,8 +209,7 @@ void sorter_free(struct sorter *sorter) {
         array_free(&group->extents);
     }
     array_free(&sorter->groups);
-    if (sorter->fd >= 0)
-        close(sorter->fd);
+    file_drop_scratch(sorter->fd);
     error_clear(&sorter->error);
     free(sorter->unwritten);
     free(sorter->scratch_folder);
@@ -234,6 +234,8 @@ static bool refill(struct sorted *cursor, struct feed *feed) {
         return false;
     }
     feed->offset += wanted;
+    file_expect_read(cursor->sorter->fd, feed->offset,
+                     min_i64(READS_AHEAD * wanted, feed->extent->end_offset - feed->offset));
     feed->packed = feed->window;
     feed->packed_end = feed->window + kept + wanted;
     return true;
@@ -285,7 +287,8 @@ struct sorted *sorted_open(struct sorter *sorter, const uint32_t *groups, size_t
         if (groups[i] < sorter->groups.count)
             add_feeds(cursor, &sorter->groups.items[groups[i]]);
     int64_t share = (int64_t)(sorter->budget / 2 / (cursor->feeds.count + 1));
-    cursor->window_bytes = (size_t)clamp_i64(share, (int64_t)delta_reach(sorter->record_size), LARGEST_READ_BYTES);
+    cursor->window_bytes =
+        (size_t)clamp_i64(share, (int64_t)delta_reach(sorter->record_size), LARGEST_READ_BYTES);
     for (size_t i = 0; i < cursor->feeds.count; i++)
         if (cursor->feeds.items[i].next || start_extents(cursor, &cursor->feeds.items[i]))
             heap_push(&cursor->heap, entry_of(cursor, i));

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     MOST_BYTES_IN_MEMORY = 8 << 20
@@ -52,8 +51,7 @@ bool spill_read(struct spill *spill, int64_t offset, size_t size, struct buffer 
 }
 
 void spill_free(struct spill *spill) {
-    if (spill->fd >= 0)
-        close(spill->fd);
+    file_drop_scratch(spill->fd);
     buffer_free(&spill->tail);
     error_clear(&spill->error);
 }

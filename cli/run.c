@@ -72,7 +72,7 @@ static bool copy_cuview_file(const char *path, struct writer *writer,
 }
 
 static struct trace *open_member(const char *path, const struct progress *progress,
-                               struct error *error);
+                                 struct error *error);
 
 static bool feed_writer(const struct located_run *run, struct writer *writer,
                         const struct progress *progress, struct error *error) {
@@ -208,8 +208,9 @@ static bool save_into(struct writer *writer, struct outfile *out, const struct p
 bool run_save(struct writer *writer, const char *output, bool replace,
               const struct progress *progress, struct error *error) {
     struct outfile out;
-    bool ok =
-        outfile_open(&out, output, replace, error) && save_into(writer, &out, progress, error);
+    bool ok = outfile_open(&out, output, replace, error);
+    out.is_only_copy = true;
+    ok = ok && save_into(writer, &out, progress, error);
     outfile_discard(&out);
     return ok;
 }

@@ -14,7 +14,8 @@ struct trace *run_open(const char *path, const struct progress *progress, struct
 bool run_convert(const char *path, const char *output, bool replace,
                  const struct progress *progress, struct error *error);
 
-/* Finishes a filled writer into the cuview file `output`, with its stored analysis. */
+/* Finishes a filled writer into the cuview file `output`, with its stored analysis. It is then on
+ * the disk, so that the events' source may be removed. */
 bool run_save(struct writer *writer, const char *output, bool replace,
               const struct progress *progress, struct error *error);
 

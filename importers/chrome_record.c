@@ -113,7 +113,8 @@ static enum field field_of(const char *text, size_t size) {
                                               "ts",   "dur", "tdur", "id2", "args"};
     if (size < 2 || size > 4 || !text[size - 1])
         return FIELD_OTHER;
-    const char key[4] = {text[0], text[1], (char)(size > 2 ? text[2] : 0), (char)(size > 3 ? text[3] : 0)};
+    const char key[4] = {text[0], text[1], (char)(size > 2 ? text[2] : 0),
+                         (char)(size > 3 ? text[3] : 0)};
     enum field field = 0;
     while (field < FIELD_OTHER && memcmp(keys[field], key, sizeof key) != 0)
         field++;

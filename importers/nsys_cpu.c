@@ -183,7 +183,7 @@ void nsys_read_cpu(struct nsys *nsys) {
     tables_read(tables, "PROFILER_OVERHEAD", CALL_COLUMNS, read_overhead, nsys);
     tables_read(tables, CUPTI_TABLE("OVERHEAD"), CALL_COLUMNS, read_overhead, nsys);
     read_samples(nsys);
-    tables_read(tables, "SCHED_EVENTS", "start globalTid isSchedIn cpu threadState",
-                        read_switch, nsys);
+    tables_read(tables, "SCHED_EVENTS", "start globalTid isSchedIn cpu threadState", read_switch,
+                nsys);
     pending_walk(&nsys->tables, GROUP_SWITCHES, add_state, nsys);
 }

@@ -218,19 +218,16 @@ void nsys_read_cuda(struct nsys *nsys) {
     struct tables *tables = &nsys->tables;
     struct calls calls = {.nsys = nsys};
     tables_read(tables, CUPTI_TABLE("RUNTIME"),
-                        "start end globalTid eventClass nameId correlationId returnValue",
-                        read_call, &calls);
+                "start end globalTid eventClass nameId correlationId returnValue", read_call,
+                &calls);
     map_free(&calls.types);
     tables_read(tables, CUPTI_TABLE("KERNEL"), kernel_columns, read_kernel, nsys);
-    tables_read(tables, CUPTI_TABLE("MEMCPY"),
-                        WORK_COLUMNS "bytes copyKind srcKind dstKind", read_copy, nsys);
-    tables_read(tables, CUPTI_TABLE("MEMSET"), WORK_COLUMNS "bytes memKind", read_memset,
-                        nsys);
+    tables_read(tables, CUPTI_TABLE("MEMCPY"), WORK_COLUMNS "bytes copyKind srcKind dstKind",
+                read_copy, nsys);
+    tables_read(tables, CUPTI_TABLE("MEMSET"), WORK_COLUMNS "bytes memKind", read_memset, nsys);
     tables_read(tables, CUPTI_TABLE("GRAPH_TRACE"), WORK_COLUMNS "graphId", read_graph, nsys);
-    tables_read(tables, CUPTI_TABLE("SYNCHRONIZATION"), WORK_COLUMNS "eventId", read_wait,
-                        nsys);
-    tables_read(tables, CUPTI_TABLE("CUDA_EVENT"), WORK_COLUMNS "eventId", read_record,
-                        nsys);
+    tables_read(tables, CUPTI_TABLE("SYNCHRONIZATION"), WORK_COLUMNS "eventId", read_wait, nsys);
+    tables_read(tables, CUPTI_TABLE("CUDA_EVENT"), WORK_COLUMNS "eventId", read_record, nsys);
     pending_join(&nsys->tables, GROUP_RECORDS, GROUP_RECORD_CALLS, add_record, nsys);
     tables_read(tables, "CUDA_UM_GPU_PAGE_FAULT_EVENTS", WORK_COLUMNS "numberOfPageFaults",
                 read_gpu_faults, nsys);

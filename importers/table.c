@@ -237,8 +237,8 @@ void tables_use_strings(struct tables *tables, const char *table, const char *id
     interner_free(&names);
     if (has_key) {
         char *sql = xasprintf("SELECT value FROM \"%s\" WHERE \"%s\" = ?", table, id_column);
-        sqlite3_prepare_v2(database_sqlite(tables->source->database), sql, -1, &tables->string_query,
-                           NULL);
+        sqlite3_prepare_v2(database_sqlite(tables->source->database), sql, -1,
+                           &tables->string_query, NULL);
         free(sql);
         return;
     }

@@ -29,7 +29,7 @@ struct tables {
 };
 
 struct row {
-    const int64_t *number; /* by column; UNKNOWN for a missing column, a NULL or a word */
+    const int64_t *number;  /* by column; UNKNOWN for a missing column, a NULL or a word */
     sqlite3_value **values; /* NULL if all are integers or NULL */
 };
 

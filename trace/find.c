@@ -152,8 +152,7 @@ int64_t scan_count_before(struct trace *trace, const struct scan_filter *filter,
 
 /* Narrows the spans to the side of `time_ns` that holds passing event number `*index`, and counts
  * that number afresh from the new start. Returns whether it is the earlier side. */
-static bool keep_side(struct search *search, struct spans *spans, int64_t time_ns,
-                      int64_t *index) {
+static bool keep_side(struct search *search, struct spans *spans, int64_t time_ns, int64_t *index) {
     int64_t *splits = xcalloc(spans->count, sizeof *splits), before = 0;
     for (size_t i = 0; i < spans->count; i++) {
         struct span earlier = spans->items[i];
@@ -191,7 +190,8 @@ bool scan_nth(struct trace *trace, const struct scan_filter *filter, int64_t ind
     }
     bool has_found = false;
     array_for_each (span, &spans)
-        for (int64_t id = span->first_id; !has_found && !search.cancelled && id < span->end_id; id++)
+        for (int64_t id = span->first_id; !has_found && !search.cancelled && id < span->end_id;
+             id++)
             has_found = trace_event(trace, id, found) &&
                         (!filter->types || filter->types[found->type]) && index-- == 0;
     array_free(&spans);

@@ -46,7 +46,8 @@ static int64_t child_holding(const struct page *page, int64_t id) {
 static bool read_event(const struct page *page, int index, int64_t wanted_id, struct event *event) {
     int64_t size, values[EVENT_COLUMN_COUNT];
     const unsigned char *record = page_record(page, index, &event->id, &size);
-    if (!record || event->id != wanted_id || record_integers(record, size, values, EVENT_COLUMN_COUNT) != EVENT_COLUMN_COUNT)
+    if (!record || event->id != wanted_id ||
+        record_integers(record, size, values, EVENT_COLUMN_COUNT) != EVENT_COLUMN_COUNT)
         return false;
     event->start_ns = values[COLUMN_START];
     event->value = values[COLUMN_VALUE];

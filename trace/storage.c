@@ -13,6 +13,7 @@
 
 enum {
     WINDOW_COUNT = 24, /* a scan in time order follows several tracks at once */
+    WINDOWS_AHEAD = 4, /* that the system is asked to fetch during a scan */
     WINDOW_ALIGNMENT = 64 << 10,
     WRITE_BATCH_BYTES = 1 << 20,
     /* Places in SQLite's header. */
@@ -99,7 +100,10 @@ static struct window *window_for(struct storage *storage, int64_t offset) {
     int64_t blocks = continued ? 2 * continued->size / WINDOW_ALIGNMENT : 1;
     int64_t size = clamp_i64(blocks * WINDOW_ALIGNMENT, WINDOW_ALIGNMENT, storage->read_ahead);
     struct window *window = continued ? continued : oldest;
-    return fill_window(storage, window, offset - offset % WINDOW_ALIGNMENT, size) ? window : NULL;
+    offset -= offset % WINDOW_ALIGNMENT;
+    if (continued && size == storage->read_ahead)
+        file_expect_read(storage->fd, offset + size, WINDOWS_AHEAD * size);
+    return fill_window(storage, window, offset, size) ? window : NULL;
 }
 
 /* Marks a file left in WAL mode as a plain one, which SQLite opens without shared memory. */

@@ -89,12 +89,12 @@ static void add_to(struct tally *sum, const struct tally *part) {
 
 static void lump_lightest_types(struct tile *tile) {
     size_t count = tile->tallies.count - tile->bucket_start;
-        struct tally *bucket = tile->tallies.items + tile->bucket_start;
-        qsort(bucket, count, sizeof *bucket, by_weight);
-        bucket[TYPES_KEPT].type = LUMPED_TYPES;
-        for (size_t i = TYPES_KEPT + 1; i < count; i++)
-            add_to(&bucket[TYPES_KEPT], &bucket[i]);
-        tile->tallies.count = tile->bucket_start + TYPES_KEPT + 1;
+    struct tally *bucket = tile->tallies.items + tile->bucket_start;
+    qsort(bucket, count, sizeof *bucket, by_weight);
+    bucket[TYPES_KEPT].type = LUMPED_TYPES;
+    for (size_t i = TYPES_KEPT + 1; i < count; i++)
+        add_to(&bucket[TYPES_KEPT], &bucket[i]);
+    tile->tallies.count = tile->bucket_start + TYPES_KEPT + 1;
 }
 
 static void close_bucket(struct tile *tile) {

@@ -37,7 +37,7 @@ struct builder {
     struct trace *trace;
     int side;
     bool has_process_level;
-    int64_t assumed_default_stream; /* where only the other run's tool says which; or UNKNOWN */
+    int64_t assumed_default_stream;    /* the other run's, where this marks none; or UNKNOWN */
     int *process_nodes, *thread_nodes; /* by id; 0 until made, else the index + 1 */
     uint32_t *thread_kinds;            /* LANE_BITs, by thread id */
     struct map seen;                   /* how many of each likeness there have been */

@@ -113,7 +113,8 @@ static void run_count(struct task *task, struct workspace *workspace) {
         if (work->counts[side] == UNKNOWN)
             work->counts[side] = scan_count(workspace->traces[side], &filter, workspace->progress);
         if (side == work->side)
-            work->index = scan_count_before(workspace->traces[side], &filter, &work->found, workspace->progress);
+            work->index = scan_count_before(workspace->traces[side], &filter, &work->found,
+                                            workspace->progress);
     }
 }
 

@@ -1,9 +1,9 @@
 #include "tui/workers.h"
 
+#include "base/thread.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -163,20 +163,9 @@ static void *work(void *context) {
     return NULL;
 }
 
-/* Signals that are not a thread's own fault go to the drawing thread. Returns an errno. */
+/* Returns an errno. */
 static int start_worker(struct worker *worker) {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    int failure = pthread_create(&worker->thread, &attributes, work, worker);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
+    int failure = thread_start(&worker->thread, WORKER_STACK_BYTES, work, worker);
     worker->is_started = failure == 0;
     return failure;
 }

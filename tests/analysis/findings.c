@@ -198,7 +198,8 @@ static int64_t waiting_between(struct trace *trace, int64_t from_ns, int64_t to_
     struct error error = {0};
     struct scope scope = {.has_range = true, .from_ns = from_ns, .to_ns = to_ns};
     struct profile *profile = profile_get(trace, &scope, PROFILE_ROWS, NULL, &error);
-    assert_ok(profile != NULL, &error);
+    if (!profile)
+        test_failed("%s", error.message);
     int64_t ns = profile->threads.items[0].waiting_ns;
     profile_free(profile);
     return ns;

@@ -1,12 +1,15 @@
 #include "base/buffer.h"
 #include "base/delta.h"
+#include "base/file.h"
 #include "base/intern.h"
 #include "base/map.h"
 #include "base/relay.h"
 #include "base/sorter.h"
 #include "base/spill.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/support/support.h"
 
@@ -159,6 +162,20 @@ static void spilled_bytes_come_back(void **state) {
     spill_free(&spill);
 }
 
+static void scratch_files_of_any_size_get_closed(void **state) {
+    (void)state;
+    struct error error = {0};
+    for (off_t size = 1; size <= 1 << 30; size <<= 30) {
+        int fd = file_scratch(NULL, &error);
+        assert_ok(fd >= 0, &error);
+        assert_int_equal(ftruncate(fd, size), 0);
+        file_drop_scratch(fd);
+        while (size > 1 && fcntl(fd, F_GETFD) >= 0) /* if never, the test times out */
+            usleep(1000);
+        assert_int_equal(fcntl(fd, F_GETFD), -1);
+    }
+}
+
 /* Takes numbers while they count up from 0, until 5000. */
 static bool take_in_order(void *context, const void *records, size_t count) {
     int64_t *next = context;
@@ -194,6 +211,7 @@ int main(void) {
         cmocka_unit_test(packed_blocks_come_back),
         cmocka_unit_test(sorting_is_stable_in_memory_and_on_disk),
         cmocka_unit_test(spilled_bytes_come_back),
+        cmocka_unit_test(scratch_files_of_any_size_get_closed),
         cmocka_unit_test(the_relay_keeps_order_and_stops),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

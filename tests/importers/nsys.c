@@ -210,7 +210,8 @@ int main(void) {
         TEST(leaves_out_times_that_are_decades_away),
         TEST(knows_times_since_1970_without_being_told),
         TEST(does_without_tables_and_columns),
-        TEST(reads_each_row_once_around_an_odd_one), TEST(reads_a_real_export),
+        TEST(reads_each_row_once_around_an_odd_one),
+        TEST(reads_a_real_export),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
