@@ -11,6 +11,7 @@ enum {
 struct stack_top {
     int64_t end_ns;
     int64_t count;
+    int64_t soonest_end_ns; /* of it and those above; holds only down to the last event's depth */
 };
 
 struct lane_job {
@@ -26,6 +27,7 @@ struct lane_job {
     struct sorted *cursor;
     struct range_sweep *enclosing;
     ARRAY(struct stack_top) stack;
+    uint32_t below_last; /* the last event's depth, plus 1 */
     struct sorter *deeper; /* struct pending, by depth */
     struct overlay overlay;
     bool stores_pieces;
@@ -43,19 +45,31 @@ static bool keep_going(struct lane_job *job) {
     return !writer->error.message && !rows_failed(job->rows);
 }
 
-/* Finds the first depth that is free. A range's link becomes its parent's place in the track
- * above, counted from 1, as that track may have no ids yet. */
+/* It starts from the last event's depth, which in nested ranges is a step or two away. */
+static uint32_t first_free_depth(struct lane_job *job, int64_t start_ns, int64_t *soonest_end_ns) {
+    struct stack_top *tops = job->stack.items;
+    uint32_t depth = job->below_last;
+    while (depth > 0 && tops[depth - 1].soonest_end_ns <= start_ns)
+        depth--;
+    *soonest_end_ns = depth ? tops[depth - 1].soonest_end_ns : INT64_MAX;
+    for (; depth < job->stack.count && tops[depth].end_ns > start_ns; depth++)
+        tops[depth].soonest_end_ns = *soonest_end_ns = min_i64(*soonest_end_ns, tops[depth].end_ns);
+    return depth;
+}
+
+/* Returns the event's depth. A range's link becomes its parent's place in the track above, counted
+ * from 1, as that track may have no ids yet. */
 static uint32_t stack_event(struct lane_job *job, struct pending *event) {
-    int64_t end_ns = order_end(event->order);
-    uint32_t depth = 0;
-    while (depth < job->stack.count && job->stack.items[depth].end_ns > event->order.major)
-        depth++;
+    int64_t end_ns = order_end(event->order), soonest_end_ns;
+    uint32_t depth = first_free_depth(job, event->order.major, &soonest_end_ns);
     if (depth == TRACE_MAX_DEPTH)
         error_set(&job->writer->error, "more than the limit of %d events overlap in one lane",
                   TRACE_MAX_DEPTH);
     array_extend(&job->stack, (size_t)depth + 1);
     job->stack.items[depth].end_ns = end_ns;
+    job->stack.items[depth].soonest_end_ns = min_i64(soonest_end_ns, end_ns);
     job->stack.items[depth].count++;
+    job->below_last = depth + 1;
     bool nests = job->lane.kind == LANE_RANGES || job->lane.kind == LANE_SPANS;
     if (nests && depth && job->stack.items[depth - 1].end_ns >= end_ns)
         event->link = job->stack.items[depth - 1].count;
@@ -170,7 +184,7 @@ static void write_lane(struct lane_job *job, struct lane lane, struct sorter *ev
         return;
     job->lane = lane;
     array_push(&job->written->lanes, lane);
-    job->stack.count = 0;
+    job->stack.count = job->below_last = 0;
     job->stores_pieces = lane.kind == LANE_GPU_BUSY && group_count > MOST_STREAMS_TO_SEARCH;
     job->deeper = writer_sorter(job->writer, sizeof(struct pending));
     job->enclosing = lane.kind == LANE_API ? range_sweep_open(job->links, lane.thread) : NULL;

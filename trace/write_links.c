@@ -31,10 +31,18 @@ struct links {
     ARRAY(uint32_t) projection_of_type;
 };
 
+/* GPU work, from its first start to its last end. A zeroed one is none. */
+struct work_span {
+    int64_t start_ns, end_ns, count;
+};
+
+/* A launch counts for every open range, but is given only to the last one, which shares it with
+ * those before it when any of them closes. So a launch costs the same at any depth. */
 struct open_range {
     int64_t id, end_ns;
+    int64_t soonest_end_ns; /* of it and those before it */
     uint32_t type, depth;
-    int64_t work_start_ns, work_end_ns, work_count;
+    struct work_span work, unshared;
 };
 
 /* The ranges of one thread that are open at a time that only moves forward. */
@@ -43,7 +51,6 @@ struct range_sweep {
     struct sorted *cursor;
     const struct range *next;
     ARRAY(struct open_range) open; /* in order of start */
-    int64_t soonest_end_ns;
     struct sorter *projections; /* NULL unless projecting */
     uint32_t depths_used;
 };
@@ -77,7 +84,6 @@ struct range_sweep *range_sweep_open(struct links *links, uint32_t thread) {
     sweep->links = links;
     sweep->cursor = sorted_open(links->ranges, &thread, 1);
     sweep->next = sorted_next(sweep->cursor);
-    sweep->soonest_end_ns = INT64_MAX;
     return sweep;
 }
 
@@ -93,9 +99,9 @@ static uint32_t projection_type(struct links *links, uint32_t range_type) {
 }
 
 static void add_projection(struct range_sweep *sweep, const struct open_range *range) {
-    struct pending projection = {.order = pending_order(range->work_start_ns, range->work_end_ns),
+    struct pending projection = {.order = pending_order(range->work.start_ns, range->work.end_ns),
                                  .correlation = UNKNOWN,
-                                 .value = range->work_count,
+                                 .value = range->work.count,
                                  .link = range->id,
                                  .type = projection_type(sweep->links, range->type)};
     sorter_add(sweep->projections, range->depth, &projection);
@@ -103,21 +109,39 @@ static void add_projection(struct range_sweep *sweep, const struct open_range *r
         sweep->depths_used = range->depth + 1;
 }
 
+static void add_work(struct work_span *sum, struct work_span part) {
+    if (sum->count && part.count)
+        part = (struct work_span){min_i64(sum->start_ns, part.start_ns),
+                                  max_i64(sum->end_ns, part.end_ns), sum->count + part.count};
+    if (part.count)
+        *sum = part;
+}
+
+static void keep_open(struct range_sweep *sweep, struct open_range range) {
+    int64_t before_ns = sweep->open.count ? array_last(&sweep->open)->soonest_end_ns : INT64_MAX;
+    range.soonest_end_ns = min_i64(before_ns, range.end_ns);
+    array_push(&sweep->open, range);
+}
+
 /* Ranges of different domains need not nest, so any of the open ones may be the first to end. */
 static void close_ranges(struct range_sweep *sweep, int64_t time_ns) {
-    if (sweep->soonest_end_ns > time_ns)
-        return;
-    size_t kept = 0;
-    sweep->soonest_end_ns = INT64_MAX;
-    array_for_each (range, &sweep->open) {
-        if (range->end_ns > time_ns) {
-            sweep->open.items[kept++] = *range;
-            sweep->soonest_end_ns = min_i64(sweep->soonest_end_ns, range->end_ns);
-        } else if (range->work_count) {
-            add_projection(sweep, range);
-        }
+    struct open_range *open = sweep->open.items;
+    size_t count = sweep->open.count, first = count;
+    struct work_span shared = {0};
+    for (; first > 0 && open[first - 1].soonest_end_ns <= time_ns; first--) {
+        add_work(&shared, open[first - 1].unshared);
+        add_work(&open[first - 1].work, shared);
+        open[first - 1].unshared.count = 0;
     }
-    sweep->open.count = kept;
+    if (first)
+        add_work(&open[first - 1].unshared, shared);
+    sweep->open.count = first;
+    for (size_t i = first; i < count; i++) {
+        if (sweep->open.items[i].end_ns > time_ns)
+            keep_open(sweep, sweep->open.items[i]);
+        else if (sweep->open.items[i].work.count)
+            add_projection(sweep, &sweep->open.items[i]);
+    }
 }
 
 static void advance(struct range_sweep *sweep, int64_t time_ns) {
@@ -125,15 +149,11 @@ static void advance(struct range_sweep *sweep, int64_t time_ns) {
     for (; sweep->next && sweep->next->order.major <= time_ns;
          sweep->next = sorted_next(sweep->cursor)) {
         int64_t end_ns = order_end(sweep->next->order);
-        if (end_ns <= time_ns)
-            continue;
-        array_push(&sweep->open, (struct open_range){.id = sweep->next->id,
-                                                     .end_ns = end_ns,
-                                                     .type = (uint32_t)sweep->next->type,
-                                                     .depth = (uint32_t)sweep->open.count,
-                                                     .work_start_ns = INT64_MAX,
-                                                     .work_end_ns = INT64_MIN});
-        sweep->soonest_end_ns = min_i64(sweep->soonest_end_ns, end_ns);
+        if (end_ns > time_ns)
+            keep_open(sweep, (struct open_range){.id = sweep->next->id,
+                                                 .end_ns = end_ns,
+                                                 .type = (uint32_t)sweep->next->type,
+                                                 .depth = (uint32_t)sweep->open.count});
     }
 }
 
@@ -246,11 +266,9 @@ static uint32_t project_launcher(struct links *links, uint32_t launcher, uint32_
     struct sorted *launches = sorted_open(links->launches, &launcher, 1);
     for (const struct launch *launch; (launch = sorted_next(launches));) {
         advance(sweep, launch->key.major);
-        array_for_each (range, &sweep->open) {
-            range->work_start_ns = min_i64(range->work_start_ns, launch->work_start_ns);
-            range->work_end_ns = max_i64(range->work_end_ns, launch->work_end_ns);
-            range->work_count++;
-        }
+        if (sweep->open.count)
+            add_work(&array_last(&sweep->open)->unshared,
+                     (struct work_span){launch->work_start_ns, launch->work_end_ns, 1});
     }
     close_ranges(sweep, INT64_MAX);
     uint32_t depths = sweep->depths_used;

@@ -69,13 +69,19 @@ static struct event naive_projection(const struct synthetic *run, const struct e
 }
 
 static void check_links(const struct synthetic *run) {
-    int64_t projections = 0, ranges_with_work = 0;
     array_for_each (event, &run->stored) {
         enum lane_kind kind = kind_of(run, event);
         if (kind == LANE_STREAM)
             assert_int_equal(event->link, outermost_call(run, event));
         if (kind == LANE_API || kind == LANE_RANGES)
             assert_int_equal(event->link, innermost_range(run, event));
+    }
+}
+
+static void check_projections(const struct synthetic *run) {
+    int64_t projections = 0, ranges_with_work = 0;
+    array_for_each (event, &run->stored) {
+        enum lane_kind kind = kind_of(run, event);
         if (kind == LANE_RANGES)
             ranges_with_work += naive_projection(run, event).value > 0;
         if (kind != LANE_PROJECTED)
@@ -97,6 +103,7 @@ static void keeps_stacks_and_links_every_event(void **state) {
         struct synthetic run = synthetic_run(seed, 1200, seed % 2 ? 0 : 20000);
         check_all_kept(&run);
         check_links(&run);
+        check_projections(&run);
         synthetic_free(&run);
     }
 }
@@ -136,6 +143,40 @@ static void add_call(struct small *run, int64_t start_ns, int64_t end_ns, int64_
 static void add_kernel(struct small *run, int64_t start_ns, int64_t end_ns, int64_t correlation) {
     writer_event(run->writer, &(struct new_event){run->stream, run->kernel, start_ns, end_ns,
                                                   correlation, UNKNOWN});
+}
+
+/* Every depth above the range's own must be taken at its start. */
+static void check_first_free_depth(const struct synthetic *run, const struct event *range) {
+    uint32_t depth = trace_track(run->trace, range->track)->depth, taken = 0;
+    array_for_each (other, &run->stored)
+        taken += kind_of(run, other) == LANE_RANGES && other->track < range->track &&
+                 other->start_ns <= range->start_ns && other->end_ns > range->start_ns;
+    assert_int_equal(taken, depth);
+}
+
+static void ranges_that_do_not_nest_are_stacked_and_projected(void **state) {
+    (void)state;
+    struct small small = small_run();
+    struct event_type type = event_type_of(EVENT_RANGE, "phase");
+    uint32_t range = writer_type(small.writer, &type);
+    uint32_t lane = writer_host_lane(small.writer, LANE_RANGES, small.process, 1, NULL);
+    uint64_t seed = 11;
+    for (int64_t i = 1; i <= 600; i++) {
+        int64_t end_ns = 10 * i + 1 + random_below(&seed, i % 5 ? 60 : 900);
+        int64_t work_ns = 10 * i + random_below(&seed, 200);
+        writer_event(small.writer, &(struct new_event){lane, range, 10 * i, end_ns, 0, UNKNOWN});
+        add_call(&small, 10 * i + 4, 10 * i + 6, i);
+        if (random_below(&seed, 3))
+            add_kernel(&small, work_ns, work_ns + 3, i);
+    }
+    struct synthetic run = {.trace = finish_in_memory(small.writer)};
+    for (struct event event; trace_event(run.trace, (int64_t)run.stored.count + 1, &event);)
+        array_push(&run.stored, event);
+    check_projections(&run);
+    array_for_each (event, &run.stored)
+        if (kind_of(&run, event) == LANE_RANGES)
+            check_first_free_depth(&run, event);
+    synthetic_free(&run);
 }
 
 static void epoch_times_keep_every_nanosecond(void **state) {
@@ -235,6 +276,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keeps_stacks_and_links_every_event),
         cmocka_unit_test(keeps_a_run_that_spills_and_takes_two_threads),
+        cmocka_unit_test(ranges_that_do_not_nest_are_stacked_and_projected),
         cmocka_unit_test(epoch_times_keep_every_nanosecond),
         cmocka_unit_test(a_wrapped_correlation_links_to_the_latest_call),
         cmocka_unit_test(impossible_times_are_counted),
