@@ -27,7 +27,7 @@ struct lane_job {
     struct sorted *cursor;
     struct range_sweep *enclosing;
     ARRAY(struct stack_top) stack;
-    uint32_t below_last; /* the last event's depth, plus 1 */
+    uint32_t below_last;   /* the last event's depth, plus 1 */
     struct sorter *deeper; /* struct pending, by depth */
     struct overlay overlay;
     bool stores_pieces;

@@ -51,7 +51,7 @@ struct range_sweep {
     struct sorted *cursor;
     const struct range *next;
     ARRAY(struct open_range) open; /* in order of start */
-    struct sorter *projections; /* NULL unless projecting */
+    struct sorter *projections;    /* NULL unless projecting */
     uint32_t depths_used;
 };
 
