@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "config.h"
 
 #include <string.h>
@@ -11,7 +12,6 @@
 #define LIBIBERTY_H
 #include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
-#include <pthread.h>
 #include <setjmp.h>
 
 /* libiberty keeps its tree on the stack and recurses over it, so a long symbol gets a thread with
@@ -46,13 +46,9 @@ static void *run_demangler(void *context) {
 }
 
 static void run_on_stack_of(size_t bytes, struct demangling *job) {
-    pthread_attr_t attributes;
     pthread_t thread;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, bytes);
-    if (pthread_create(&thread, &attributes, run_demangler, job) == 0)
+    if (thread_start(&thread, bytes, run_demangler, job) == 0)
         pthread_join(thread, NULL);
-    pthread_attr_destroy(&attributes);
 }
 
 static char *try_demangle(const char *symbol) {
