@@ -24,7 +24,9 @@ struct table_place {
     int64_t page_size, page_count, root_page;
 };
 
-bool pages_find_events(struct database *database, struct table_place *place, struct error *error);
+/* The root page is 0 if there is no such table. */
+bool pages_find_table(struct database *database, const char *table, struct table_place *place,
+                      struct error *error);
 
 /* Fills the table, which is empty, in a file that SQLite has closed. Ids count from 1. */
 NEVER_NULL struct page_writer *page_writer_new(int fd, const struct table_place *place);

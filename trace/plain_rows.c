@@ -1,6 +1,6 @@
 #include "trace/plain_rows.h"
 
-#include "trace/btree.h"
+#include "trace/pages.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,43 +47,44 @@ static bool copy_bytes(struct database *database, int64_t offset, int64_t size, 
 
 static bool walk_page(struct walk *walk, int64_t number, int depth);
 
-static bool walk_cells(struct walk *walk, const struct page *page, int depth) {
-    bool ok = true;
-    for (int i = 0; ok && i < page->cell_count; i++) {
-        const unsigned char *cell = page->is_leaf ? NULL : page_cell(page, i);
-        ok = page->is_leaf ? read_row(walk, page, i)
-                           : cell && walk_page(walk, big_endian(cell, 4), depth + 1);
+static bool read_leaf(struct walk *walk, const struct page *page) {
+    for (int i = 0; i < page->cell_count; i++)
+        if (!read_row(walk, page, i))
+            return false;
+    return true;
+}
+
+static bool walk_children(struct walk *walk, const struct page *page, int depth) {
+    for (int i = 0; i < page->cell_count; i++) {
+        const unsigned char *cell = page_cell(page, i);
+        if (!cell || !walk_page(walk, big_endian(cell, 4), depth + 1))
+            return false;
     }
-    return ok && (page->is_leaf ||
-                  walk_page(walk, big_endian(page->bytes + AT_LAST_CHILD, 4), depth + 1));
+    return walk_page(walk, big_endian(page->bytes + AT_LAST_CHILD, 4), depth + 1);
 }
 
 /* The page is copied, as other reads come between its cells. */
 static bool walk_page(struct walk *walk, int64_t number, int depth) {
-    if (number < 2 || depth == MOST_TREE_DEPTH)
+    if (number < 2 || number > UINT32_MAX || depth == MOST_TREE_DEPTH)
         return false;
     unsigned char *bytes = xmalloc((size_t)walk->page_size);
     struct page page;
     bool ok = copy_bytes(walk->database, (number - 1) * walk->page_size, walk->page_size, bytes) &&
-              page_open(&page, bytes, walk->usable_size) && walk_cells(walk, &page, depth);
+              page_open(&page, bytes, walk->usable_size) &&
+              (page.is_leaf ? read_leaf(walk, &page) : walk_children(walk, &page, depth));
     free(bytes);
     return ok;
 }
 
-static sqlite3_stmt *prepare(struct database *database, const char *sql) {
-    sqlite3_stmt *query = NULL;
-    sqlite3_prepare_v2(database_sqlite(database), sql, -1, &query, NULL);
-    return query;
-}
-
 /* Generated columns shift the places of the others, and a key may be kept outside the record. */
-static bool columns_are_stored(struct database *database, const struct plain_scan *scan) {
+static bool columns_are_stored(struct database *database, const struct plain_scan *scan,
+                               struct error *error) {
     enum {
         INFO_KEY = 5,
         INFO_HIDDEN = 6
     };
     char *sql = sqlite3_mprintf("PRAGMA table_xinfo(%Q)", scan->table);
-    sqlite3_stmt *query = sql ? prepare(database, sql) : NULL;
+    sqlite3_stmt *query = sql ? database_prepare(database, sql, error) : NULL;
     bool stored = query != NULL;
     for (int column = 0; stored && sqlite3_step(query) == SQLITE_ROW; column++) {
         stored = !sqlite3_column_int(query, INFO_HIDDEN);
@@ -95,30 +96,21 @@ static bool columns_are_stored(struct database *database, const struct plain_sca
     return stored;
 }
 
-/* Or 0. */
-static int64_t root_page(struct database *database, const char *table) {
-    sqlite3_stmt *query = prepare(database, "SELECT rootpage FROM sqlite_schema "
-                                            "WHERE type = 'table' AND name = ? COLLATE NOCASE");
-    bool found = query && sqlite3_bind_text(query, 1, table, -1, SQLITE_STATIC) == SQLITE_OK &&
-                 sqlite3_step(query) == SQLITE_ROW;
-    int64_t page = found ? sqlite3_column_int64(query, 0) : 0;
-    sqlite3_finalize(query);
-    return page <= UINT32_MAX ? page : 0;
-}
-
 bool plain_rows_scan(struct database *database, const struct plain_scan *scan) {
     struct walk walk = {.database = database, .scan = scan, .last_id = -1, .fewest_columns = 1};
     for (size_t i = 0; i < scan->column_count; i++)
         walk.fewest_columns = (int)max_i64(walk.fewest_columns, scan->columns[i] + 1);
     struct error ignored = {0};
+    struct table_place place = {0};
     unsigned char reserved = 0;
-    bool ok = columns_are_stored(database, scan) &&
-              database_pragma(database, "page_size", &walk.page_size, &ignored) &&
+    bool ok = columns_are_stored(database, scan, &ignored) &&
+              pages_find_table(database, scan->table, &place, &ignored) &&
               copy_bytes(database, AT_RESERVED_BYTES, 1, &reserved);
     error_clear(&ignored);
+    walk.page_size = place.page_size;
     walk.usable_size = walk.page_size - reserved;
     walk.numbers = xcalloc(scan->column_count, sizeof *walk.numbers);
-    ok = ok && walk_page(&walk, root_page(database, scan->table), 0);
+    ok = ok && walk_page(&walk, place.root_page, 0);
     free(walk.numbers);
     return ok || walk.stopped;
 }

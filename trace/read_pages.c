@@ -5,13 +5,17 @@ static bool keep_root(void *context, sqlite3_value **values) {
     return false;
 }
 
-bool pages_find_events(struct database *database, struct table_place *place, struct error *error) {
+bool pages_find_table(struct database *database, const char *table, struct table_place *place,
+                      struct error *error) {
     *place = (struct table_place){0};
-    return database_pragma(database, "page_size", &place->page_size, error) &&
-           database_pragma(database, "page_count", &place->page_count, error) &&
-           database_each_row(database, "rootpage",
-                             "FROM sqlite_schema WHERE type = 'table' AND name = 'event'",
-                             keep_root, place, error);
+    char *from = sqlite3_mprintf(
+        "FROM sqlite_schema WHERE type = 'table' AND name = %Q COLLATE NOCASE", table);
+    bool ok = (from || fail(error, "out of memory")) &&
+              database_pragma(database, "page_size", &place->page_size, error) &&
+              database_pragma(database, "page_count", &place->page_count, error) &&
+              database_each_row(database, "rootpage", from, keep_root, place, error);
+    sqlite3_free(from);
+    return ok;
 }
 
 static bool load_page(struct database *database, const struct table_place *place, int64_t number,

@@ -141,7 +141,7 @@ static bool load(struct trace *trace, enum database_mode mode) {
     trace->database = database_open(trace->fd, mode, &trace->error);
     return trace->database && database_is_whole(trace->database, &trace->error) &&
            schema_check(trace->database, &trace->error) &&
-           pages_find_events(trace->database, &trace->event_table, &trace->error) &&
+           pages_find_table(trace->database, "event", &trace->event_table, &trace->error) &&
            read_tables(trace) && add_tracks(trace) && check_references(trace);
 }
 

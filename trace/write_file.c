@@ -165,7 +165,8 @@ static bool create_tables(struct writer *writer, int fd, struct table_place *eve
                             writer->event_count > MOST_EVENTS_FOR_SMALL_PAGES ? 32768 : 4096);
     bool ok = database && database_run(database, start, error) && schema_create(database, error) &&
               views_create(database, VIEWS_IN_FILE, error) &&
-              database_run(database, "COMMIT", error) && pages_find_events(database, events, error);
+              database_run(database, "COMMIT", error) &&
+              pages_find_table(database, "event", events, error);
     database_close(database);
     free(start);
     return ok;

@@ -65,7 +65,7 @@ static void check_pages(const char *path, int64_t count, int64_t pages_before) {
                         "");
     int fd = open(path, O_RDWR);
     struct database *database = database_open(fd, DATABASE_READ, &error);
-    assert_ok(database && pages_find_events(database, &table, &error), &error);
+    assert_ok(database && pages_find_table(database, "event", &table, &error), &error);
     database_close(database);
     table.page_count += pages_before;
     struct page_writer *writer = page_writer_new(fd, &table);
@@ -79,7 +79,7 @@ static void check_pages(const char *path, int64_t count, int64_t pages_before) {
     page_writer_free(writer);
 
     database = database_open(fd, DATABASE_READ, &error);
-    assert_ok(database && pages_find_events(database, &table, &error), &error);
+    assert_ok(database && pages_find_table(database, "event", &table, &error), &error);
     sqlite3_stmt *row =
         database_prepare(database, "SELECT value, duration_ns FROM event WHERE id = ?", &error);
     for (int64_t i = 0; i < count; i++) {
