@@ -49,16 +49,25 @@ static void allow_for_lag(struct trace *trace, struct scan_filter *filter) {
     filter->to_ns = clamp_i64(filter->to_ns, -TRACE_MAX_TIME, TRACE_MAX_TIME) + most_ns;
 }
 
-static void mark_calls(struct copy_calls *calls, const struct scan_filter *filter) {
+static bool mark_calls(struct copy_calls *calls, const struct scan_filter *filter,
+                       const struct progress *progress, struct error *error) {
     size_t words = (size_t)trace_counts(calls->trace)->events / 64 + 1;
     calls->returns_at_once = xcalloc(words, sizeof *calls->returns_at_once);
     struct scan *scan = scan_open(calls->trace, filter, SCAN_BY_TRACK);
-    for (const struct event *copy; (copy = scan_next(scan));)
+    bool ok = true;
+    int64_t seen = 0;
+    for (const struct event *copy; ok && (copy = scan_next(scan));) {
         calls->returns_at_once[copy->link / 64] |= UINT64_C(1) << copy->link % 64;
+        if (seen++ % 1024 == 0)
+            ok =
+                progress_step(progress, "Finding copies", scan_done(scan), scan_total(scan), error);
+    }
     scan_close(scan);
+    return ok;
 }
 
-struct copy_calls *copy_calls_new(struct trace *trace, int64_t from_ns, int64_t to_ns) {
+struct copy_calls *copy_calls_new(struct trace *trace, int64_t from_ns, int64_t to_ns,
+                                  const struct progress *progress, struct error *error) {
     struct copy_calls *calls = xmalloc(sizeof *calls);
     *calls = (struct copy_calls){.trace = trace, .from_ns = from_ns};
     uint32_t count = trace_counts(trace)->types;
@@ -68,8 +77,10 @@ struct copy_calls *copy_calls_new(struct trace *trace, int64_t from_ns, int64_t 
     struct scan_filter filter = {
         .lane_kinds = LANE_BIT(LANE_STREAM), .from_ns = from_ns, .to_ns = to_ns, .types = types};
     allow_for_lag(trace, &filter);
-    if (has_any)
-        mark_calls(calls, &filter);
+    if (has_any && !mark_calls(calls, &filter, progress, error)) {
+        copy_calls_free(calls);
+        calls = NULL;
+    }
     free(types);
     return calls;
 }

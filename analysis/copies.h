@@ -3,6 +3,7 @@
 #define ANALYSIS_COPIES_H
 
 #include "analysis/names.h"
+#include "base/progress.h"
 #include "trace/reader.h"
 
 /* `class` is that of the call's name. A copy into pageable memory holds even an Async call until it
@@ -12,8 +13,9 @@ bool copy_blocks(const struct event_type *copy, enum call_class class);
 bool call_blocks_on_copy(struct trace *trace, const struct event *call, enum call_class class);
 
 /* The same for many calls of CALL_BLOCKING_COPY, which should overlap [from_ns, to_ns). It scans
- * that stretch's copies once, and keeps a bit an event. */
-NEVER_NULL struct copy_calls *copy_calls_new(struct trace *trace, int64_t from_ns, int64_t to_ns);
+ * that stretch's copies once, and keeps a bit an event. NULL if cancelled. */
+struct copy_calls *copy_calls_new(struct trace *trace, int64_t from_ns, int64_t to_ns,
+                                  const struct progress *progress, struct error *error);
 bool copy_calls_blocks(const struct copy_calls *calls, const struct event *call);
 void copy_calls_free(struct copy_calls *calls);
 

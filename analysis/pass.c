@@ -48,12 +48,18 @@ static void find_extents(struct pass *pass) {
     pass->profile->last_gpu_ns = whole.last_ns;
 }
 
-static bool copy_call_blocks(struct pass *pass, const struct event *call) {
+/* Settles whether a copy's call blocks. False if cancelled. */
+static bool classify_copy_call(struct pass *pass, struct step *step,
+                               const struct progress *progress, struct error *error) {
+    if (step->call_class != CALL_BLOCKING_COPY)
+        return true;
     if (!pass->copy_calls) {
         struct scan_filter scope = scope_scan(&pass->request.scope, 0);
-        pass->copy_calls = copy_calls_new(pass->trace, scope.from_ns, scope.to_ns);
+        pass->copy_calls = copy_calls_new(pass->trace, scope.from_ns, scope.to_ns, progress, error);
     }
-    return copy_calls_blocks(pass->copy_calls, call);
+    if (pass->copy_calls && !copy_calls_blocks(pass->copy_calls, &step->event))
+        step->call_class = CALL_ASYNC_COPY;
+    return pass->copy_calls != NULL;
 }
 
 /* Fills the step from the scan's next event. False at the end. */
@@ -69,8 +75,6 @@ static bool read_step(struct pass *pass, struct scan *scan, struct step *step) {
     step->call_facts = NULL;
     step->is_nested = step->is_setup = step->blocks_call = step->blocks_async_call = false;
     step->call_class = step->facts->call_class;
-    if (step->call_class == CALL_BLOCKING_COPY && !copy_call_blocks(pass, &step->event))
-        step->call_class = CALL_ASYNC_COPY;
     if (step->lane->kind == LANE_STREAM &&
         trace_event(pass->trace, step->event.link, &step->call)) {
         step->call_lane = trace_lane_of(pass->trace, &step->call);
@@ -108,6 +112,7 @@ static bool walk(struct pass *pass, const struct progress *progress, struct erro
     bool ok = true;
     for (int64_t steps = 1; ok && (has_host || has_work); steps++) {
         if (has_host && (!has_work || host.event.start_ns <= work.event.start_ns)) {
+            ok = classify_copy_call(pass, &host, progress, error);
             take_step(pass, &host);
             has_host = read_step(pass, host_scan, &host);
         } else {
@@ -115,7 +120,7 @@ static bool walk(struct pass *pass, const struct progress *progress, struct erro
             has_work = read_step(pass, work_scan, &work);
             pass_time_expect(pass, has_work ? &work : NULL);
         }
-        if (steps % 8192 == 0)
+        if (ok && steps % 8192 == 0)
             ok = progress_step(progress, "Analysing", scan_done(host_scan) + scan_done(work_scan),
                                scan_total(host_scan) + scan_total(work_scan), error);
     }

@@ -219,6 +219,23 @@ static void a_copy_within_gpu_memory_is_no_wait(void **state) {
     }
 }
 
+static bool cancel_among_copies(void *context, const char *stage, int64_t done, int64_t total) {
+    (void)context, (void)done, (void)total;
+    return strcmp(stage, "Finding copies") != 0;
+}
+
+static void the_search_for_such_copies_can_be_cancelled(void **state) {
+    (void)state;
+    struct trace *trace = device_copy_run(MEMORY_DEVICE);
+    struct error error = {0};
+    struct scope scope = {.has_range = true, .from_ns = 0, .to_ns = 10 * MS};
+    assert_null(profile_get(trace, &scope, PROFILE_ROWS,
+                            &(struct progress){cancel_among_copies, NULL}, &error));
+    assert_string_equal(error.message, "interrupted");
+    error_clear(&error);
+    trace_close(trace);
+}
+
 static void check_only_launch(const char *call, int64_t cost_ns, const char *words) {
     struct builder run = build_run(20 * MS);
     add_call(&run, call, 0, 10 * MS);
@@ -288,6 +305,7 @@ int main(void) {
         cmocka_unit_test(loops_that_starve_the_gpu_are_found),
         cmocka_unit_test(the_other_faults_are_found),
         cmocka_unit_test(a_copy_within_gpu_memory_is_no_wait),
+        cmocka_unit_test(the_search_for_such_copies_can_be_cancelled),
         cmocka_unit_test(an_async_copy_into_pageable_memory_is_a_wait),
         cmocka_unit_test(a_first_launch_is_not_blamed_for_the_profiler_or_its_graph),
         cmocka_unit_test(samples_never_outweigh_their_part),
