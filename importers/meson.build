@@ -32,6 +32,7 @@ sources += files(
   'common/elf_functions.c',
   'common/id_cache.c',
   'common/json.c',
+  'common/messages.c',
   'common/native_stack.c',
   'common/source_lines.c',
   'common/sqlite_tables.c',

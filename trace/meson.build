@@ -1,4 +1,5 @@
 sources += files(
+  'message.c',
   'model.c',
   'old_notes.c',
   'schema.c',
