@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 uint32_t message_attributes(struct writer *writer, const struct message *message) {
