@@ -7,6 +7,7 @@
 #include "importers/nsys/gaps.h"
 #include "importers/nsys/gpu.h"
 #include "importers/nsys/ids.h"
+#include "importers/nsys/mpi.h"
 #include "importers/nsys/ranges.h"
 #include "importers/nsys/run.h"
 #include "importers/nsys/state.h"
@@ -97,6 +98,7 @@ static bool import(const struct source *source, struct writer *writer,
     nsys_read_nvtx_names(&nsys);
     nsys_read_cuda(&nsys);
     nsys_read_cpu(&nsys);
+    nsys_read_mpi(&nsys);
     nsys_read_ranges(&nsys);
     nsys_read_memory_use(&nsys);
     nsys_read_diagnostics(&nsys);

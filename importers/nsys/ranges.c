@@ -1,4 +1,4 @@
-/* The ranges of an Nsight Systems export: NVTX, MPI, OpenACC and library calls. */
+/* The ranges of an Nsight Systems export: NVTX, OpenACC and library calls. */
 #include "importers/nsys/ranges.h"
 
 #include "base/text.h"
@@ -173,36 +173,28 @@ enum {
     BYTES
 };
 
-struct spans {
+struct library {
     struct nsys *nsys;
-    const char *lane_name;
-    enum event_style style;
-    struct new_event last;
+    const char *name;
 };
 
-/* MPI_Waitall has a row for each request, and they are one call. */
-static void read_span(void *context, const struct sql_row *row) {
-    struct spans *spans = context;
-    struct nsys *nsys = spans->nsys;
+static void read_library_call(void *context, const struct sql_row *row) {
+    const struct library *library = context;
+    struct nsys *nsys = library->nsys;
     const int64_t *number = row->number;
-    struct new_event *last = &spans->last;
     struct new_event event = {
-        .lane = nsys_host_lane(nsys, LANE_SPANS, number[THREAD], spans->lane_name),
-        .type = nsys_named_type(nsys, EVENT_RANGE, spans->style, number[NAME]),
+        .lane = nsys_host_lane(nsys, LANE_SPANS, number[THREAD], library->name),
+        .type = nsys_named_type(nsys, EVENT_RANGE, RANGE_OPERATOR, number[NAME]),
         .start_ns = number[START],
-        .end_ns = number[END] != UNKNOWN ? number[END] : nsys_last_moment(nsys),
-        .value = size_or_unknown(number[BYTES]),
+        .end_ns = first_known(number[END], nsys_last_moment(nsys)),
+        .value = UNKNOWN,
     };
-    if (event.lane != last->lane || event.type != last->type || event.start_ns != last->start_ns ||
-        event.end_ns != last->end_ns)
-        tables_event(&nsys->tables, &event);
-    *last = event;
+    tables_event(&nsys->tables, &event);
 }
 
-static void read_spans(struct nsys *nsys, const char *table, const char *lane_name,
-                       enum event_style style) {
-    struct spans spans = {nsys, lane_name, style, {0}};
-    tables_read(&nsys->tables, table, "start end globalTid textId|nameId size", read_span, &spans);
+static void read_library(struct nsys *nsys, const char *table, const char *name) {
+    tables_read(&nsys->tables, table, "start end globalTid textId|nameId", read_library_call,
+                &(struct library){nsys, name});
 }
 
 static void read_openacc(void *context, const struct sql_row *row) {
@@ -234,15 +226,11 @@ static void read_openacc(void *context, const struct sql_row *row) {
 void nsys_read_ranges(struct nsys *nsys) {
     static const char *const openacc_tables[] = {
         CUPTI_TABLE("OPENACC_OTHER"), CUPTI_TABLE("OPENACC_DATA"), CUPTI_TABLE("OPENACC_LAUNCH")};
-    static const char *const mpi_tables[] = {"MPI_P2P_EVENTS", "MPI_COLLECTIVES_EVENTS",
-                                             "MPI_START_WAIT_EVENTS", "MPI_OTHER_EVENTS"};
     for (size_t i = 0; i < COUNT_OF(openacc_tables); i++)
         tables_read(&nsys->tables, openacc_tables[i],
                     "start end globalTid nameId bytes eventKind srcFile lineNo", read_openacc,
                     nsys);
-    for (size_t i = 0; i < COUNT_OF(mpi_tables); i++)
-        read_spans(nsys, mpi_tables[i], "MPI", RANGE_MPI);
-    read_spans(nsys, "CUBLAS_EVENTS", "cuBLAS", RANGE_OPERATOR);
-    read_spans(nsys, "CUDNN_EVENTS", "cuDNN", RANGE_OPERATOR);
+    read_library(nsys, "CUBLAS_EVENTS", "cuBLAS");
+    read_library(nsys, "CUDNN_EVENTS", "cuDNN");
     read_nvtx_ranges(nsys);
 }

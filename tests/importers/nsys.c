@@ -84,7 +84,7 @@ static void reads_every_kind_of_range(void **state) {
                 "step|push/pop|250|||;registered|start/end|500||physics|;"
                 "Compute Construct|openacc|900|||jacobi.c:42;"
                 "Enqueue Upload|openacc|30|512||jacobi.c:42;MPI_Sendrecv|mpi|400|128||;"
-                "MPI_Waitall|mpi|100|||;MPI_Allreduce|mpi|300|8||;cublasSgemm_v2|operator|100|||;"
+                "MPI_Waitall|mpi|100|||;MPI_Allreduce|mpi|300|||;cublasSgemm_v2|operator|100|||;"
                 "open|push/pop|1000|||");
     assert_rows(trace, "SELECT name, start_ns FROM marks", "halfway|3050");
 }
