@@ -2,6 +2,7 @@
 #include "importers/chrome/gpu_work.h"
 
 #include "base/text.h"
+#include "importers/chrome/collectives.h"
 #include "importers/chrome/held.h"
 #include "importers/chrome/ids.h"
 #include "importers/chrome/types.h"
@@ -63,6 +64,7 @@ static bool describe_pytorch_kernel(struct chrome *chrome, const struct record *
                                     struct new_event *event) {
     struct launch_shape shape = pytorch_shape(chrome, record);
     event->value = positive_or_unknown(record_number(record, "graph node id"));
+    event->attributes = chrome_collective_attributes(chrome, record);
     if (may_be_from_hip(chrome, &shape) && chrome_hold_kernel(chrome, record, &shape, event))
         return false;
     event->type = chrome_kernel_type(chrome, record->name, &shape);

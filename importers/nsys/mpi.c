@@ -28,10 +28,6 @@ enum {
 static const char columns[] = "start end globalTid textId|nameId requestHandle commHandle commUid "
                               "remoteRank|rootRank tag size recvSize";
 
-enum {
-    MOST_CACHED = 1 << 16 /* a program may give each message a tag of its own */
-};
-
 /* What a call's name tells. */
 struct call {
     uint32_t type;
@@ -53,7 +49,7 @@ struct mpi {
     struct nsys *nsys;
     struct mpi_groups groups;
     struct mpi_requests requests;
-    struct id_cache attributes;
+    struct message_cache attributes;
     struct map call_places, row_places; /* by name and by thread: 1 more than the index */
     ARRAY(struct call) calls;
     ARRAY(struct last_row) last_rows;
@@ -131,21 +127,11 @@ static struct message message_in_group(struct mpi *mpi, const int64_t *number) {
     return message;
 }
 
-/* A group's name is at one address, so the message itself is the key. */
-static uint32_t attributes_of(struct mpi *mpi, const struct message *message) {
-    if (mpi->attributes.ids.count > MOST_CACHED)
-        id_cache_free(&mpi->attributes);
-    uint32_t *id = id_cache_slot(&mpi->attributes, message, sizeof *message);
-    if (!*id)
-        *id = message_attributes(mpi->nsys->writer, message);
-    return *id;
-}
-
 static void write_call(struct mpi *mpi, const int64_t *number, const struct message *message,
                        int64_t bytes) {
     struct new_event bare = bare_event(mpi, number), event = bare;
     event.value = bytes;
-    event.attributes = attributes_of(mpi, message);
+    event.attributes = message_cache_get(&mpi->attributes, mpi->nsys->writer, message);
     uint32_t started = call_of(mpi, number).started_type;
     if (started) {
         tables_event(&mpi->nsys->tables, &bare);
@@ -276,7 +262,7 @@ void nsys_read_mpi(struct nsys *nsys) {
     mpi_requests_finish(&mpi.requests);
     note_unknown_sizes(&mpi);
     mpi_groups_free(&mpi.groups);
-    id_cache_free(&mpi.attributes);
+    message_cache_free(&mpi.attributes);
     map_free(&mpi.call_places);
     map_free(&mpi.row_places);
     array_free(&mpi.calls);

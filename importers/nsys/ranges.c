@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "importers/nsys/ids.h"
+#include "importers/nsys/nccl.h"
 
 #include <string.h>
 
@@ -28,11 +29,11 @@ enum {
     NVTX_CATEGORY,
     NVTX_JSON_ID,
     NVTX_FIRST_PAYLOAD,
-    NVTX_COLUMN_COUNT = NVTX_FIRST_PAYLOAD + 7
+    NVTX_BLOB = NVTX_FIRST_PAYLOAD + 7
 };
 #define NVTX_PAYLOAD_COLUMNS                                                                       \
     "category jsonTextId jsonText uint64Value int64Value uint32Value int32Value doubleValue "      \
-    "floatValue"
+    "floatValue binaryData"
 #define NVTX_COLUMNS "eventType globalTid domainId text textId"
 
 static const char *nvtx_text(struct nsys *nsys, const struct sql_row *row) {
@@ -67,6 +68,7 @@ struct ranges {
     struct nsys *nsys;
     struct id_cache types;
     struct buffer key;
+    struct nsys_nccl nccl;
     int64_t left_open;
 };
 
@@ -111,7 +113,7 @@ static uint32_t nvtx_attributes(struct nsys *nsys, const struct sql_row *row) {
     if (json)
         attributes[0] = (struct attribute){"payload", ATTRIBUTE_TEXT, .text = json};
     size_t count = json != NULL;
-    for (int column = NVTX_FIRST_PAYLOAD; !count && column < NVTX_COLUMN_COUNT; column++)
+    for (int column = NVTX_FIRST_PAYLOAD; !count && column < NVTX_BLOB; column++)
         count = read_payload(row, column, &attributes[0]);
     if (count && attributes[0].kind == ATTRIBUTE_TEXT &&
         strlen(attributes[0].text) > TRACE_MAX_ATTRIBUTE_BYTES / 2)
@@ -146,6 +148,9 @@ static void read_nvtx(void *context, const struct sql_row *row) {
         .value = UNKNOWN,
         .attributes = nvtx_attributes(nsys, row),
     };
+    if (text_equal(domain, NCCL_DOMAIN))
+        nsys_nccl_describe(&ranges->nccl, nsys_pid(number[NVTX_THREAD]),
+                           row->values ? row->values[NVTX_BLOB] : NULL, &event);
     if (event.end_ns == UNKNOWN && event.start_ns != UNKNOWN) {
         event.end_ns = max_i64(event.start_ns, nsys_last_moment(nsys));
         ranges->left_open++;
@@ -154,13 +159,15 @@ static void read_nvtx(void *context, const struct sql_row *row) {
 }
 
 static void read_nvtx_ranges(struct nsys *nsys) {
-    struct ranges ranges = {.nsys = nsys};
+    struct ranges ranges = {.nsys = nsys, .nccl = {nsys}};
+    nsys_nccl_read_groups(&ranges.nccl);
     tables_read(&nsys->tables, "NVTX_EVENTS", NVTX_COLUMNS " start end " NVTX_PAYLOAD_COLUMNS,
                 read_nvtx, &ranges);
     if (ranges.left_open > 0)
         writer_note(nsys->writer, NOTE_INFO,
                     "NVTX ranges that were never closed, and end with the run: %lld",
                     (long long)ranges.left_open);
+    nsys_nccl_finish(&ranges.nccl);
     id_cache_free(&ranges.types);
     buffer_free(&ranges.key);
 }
