@@ -10,6 +10,7 @@ sources += files(
   'stats.c',
   'stats_cells.c',
   'stats_launches.c',
+  'stats_mpi.c',
   'stats_steps.c',
   'stats_sums.c',
   'stats_traces.c',

@@ -44,6 +44,8 @@ static const struct stats_report reports[] = {
      stats_projections},
     {"cuda_gpu_occupancy_sum", NULL, "Theoretical occupancy by launch shape", false, PROFILE_ROWS,
      stats_occupancy},
+    {"mpi_event_sum", NULL, "MPI calls", false, PROFILE_ROWS, stats_mpi_calls},
+    {"mpi_msg_size_sum", NULL, "MPI calls by size", false, PROFILE_ROWS, stats_mpi_sizes},
     {"cpu_thread_sum", NULL, "Threads", false, PROFILE_OVERVIEW, stats_threads},
     {"rank_sum", NULL, "Ranks", false, PROFILE_OVERVIEW, stats_ranks},
     {"source_sum", NULL, "Lines of the program", false, PROFILE_OVERVIEW, stats_lines},

@@ -52,6 +52,10 @@ struct table *stats_projections(const struct stats_input *input);
 struct table *stats_occupancy(const struct stats_input *input);
 struct table *stats_measured(const struct stats_input *input);
 
+/* stats_mpi.c */
+struct table *stats_mpi_calls(const struct stats_input *input);
+struct table *stats_mpi_sizes(const struct stats_input *input);
+
 /* stats_traces.c */
 bool stats_gpu_trace(const struct report_run *run, const struct stats_stream *to,
                      struct error *error);

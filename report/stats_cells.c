@@ -2,8 +2,45 @@
 #include "report/stats_cells.h"
 
 #include "analysis/math/occupancy.h"
+#include "analysis/math/sums.h"
 #include <math.h>
 #include <string.h>
+
+enum {
+    SHARE_COLUMN,
+    TOTAL_COLUMN
+};
+
+struct table *stats_sum_table(const char *count_key, const struct column *rest, size_t rest_count) {
+    const struct column columns[] = {
+        {"Time (%)", "Share", COLUMN_PERCENT},   {"Total Time (ns)", "Total", COLUMN_DURATION},
+        {count_key, "Calls", COLUMN_COUNT},      {"Avg (ns)", "Mean", COLUMN_DURATION, 2},
+        {"Med (ns)", "Median", COLUMN_DURATION}, {"Min (ns)", "Min", COLUMN_DURATION, 3},
+        {"Max (ns)", "Max", COLUMN_DURATION, 1}, {"StdDev (ns)", "StdDev", COLUMN_DURATION, 4},
+    };
+    struct table *table = table_new(columns, COUNT_OF(columns));
+    table_add_columns(table, rest, rest_count);
+    return table;
+}
+
+void stats_start_sum(struct table *table, const struct distribution *time) {
+    table_add_row(table, (struct table_tag){0});
+    table_put_real(table, 0);
+    table_put_integer(table, time->total);
+    table_put_integer(table, time->count);
+    stats_put_spread(table, time);
+}
+
+struct table *stats_finish_sums(struct table *table) {
+    int64_t all_ns = 0;
+    for (size_t row = 0; row < table->rows.count; row++)
+        sum_add(&all_ns, table_cell(table, row, TOTAL_COLUMN)->integer);
+    for (size_t row = 0; row < table->rows.count; row++)
+        table->cells.items[row * table->columns.count + SHARE_COLUMN].real =
+            percent_of(table_cell(table, row, TOTAL_COLUMN)->integer, all_ns);
+    table_sort(table, TOTAL_COLUMN, true);
+    return table;
+}
 
 void stats_put_spread(struct table *table, const struct distribution *of) {
     table_put_real(table, of->count ? distribution_mean(of) : NAN);

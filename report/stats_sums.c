@@ -1,61 +1,21 @@
 /* The reports that give one line of statistics for each name. */
 #include "report/stats.h"
 
-#include "analysis/math/sums.h"
 #include "base/map.h"
 #include "report/stats_cells.h"
-
-enum {
-    SHARE_COLUMN,
-    TOTAL_COLUMN
-};
-
-/* Starts with the columns that they all share. */
-static struct table *sum_table(const char *count_key, const struct column *rest,
-                               size_t rest_count) {
-    const struct column columns[] = {
-        {"Time (%)", "Share", COLUMN_PERCENT},   {"Total Time (ns)", "Total", COLUMN_DURATION},
-        {count_key, "Calls", COLUMN_COUNT},      {"Avg (ns)", "Mean", COLUMN_DURATION, 2},
-        {"Med (ns)", "Median", COLUMN_DURATION}, {"Min (ns)", "Min", COLUMN_DURATION, 3},
-        {"Max (ns)", "Max", COLUMN_DURATION, 1}, {"StdDev (ns)", "StdDev", COLUMN_DURATION, 4},
-    };
-    struct table *table = table_new(columns, COUNT_OF(columns));
-    table_add_columns(table, rest, rest_count);
-    return table;
-}
-
-static void start_row(struct table *table, const struct distribution *time) {
-    table_add_row(table, (struct table_tag){0});
-    table_put_real(table, 0);
-    table_put_integer(table, time->total);
-    table_put_integer(table, time->count);
-    stats_put_spread(table, time);
-}
-
-/* Fills in each row's share of the total, and sorts by it. */
-static struct table *finish(struct table *table, size_t total_column) {
-    int64_t all_ns = 0;
-    for (size_t row = 0; row < table->rows.count; row++)
-        sum_add(&all_ns, table_cell(table, row, total_column)->integer);
-    for (size_t row = 0; row < table->rows.count; row++)
-        table->cells.items[row * table->columns.count + SHARE_COLUMN].real =
-            percent_of(table_cell(table, row, total_column)->integer, all_ns);
-    table_sort(table, total_column, true);
-    return table;
-}
 
 static struct table *sum_rows(const struct stats_input *input, uint32_t kinds,
                               const char *count_key, const char *name_key) {
     const struct column name = {name_key, name_key, COLUMN_NAME};
-    struct table *table = sum_table(count_key, &name, 1);
+    struct table *table = stats_sum_table(count_key, &name, 1);
     array_for_each (row, &input->run.profile->rows) {
         /* nsys marks points in time with OS calls of no length, which are no calls. */
         if ((kinds & KIND_BIT(row->kind)) && (row->kind != EVENT_OS_CALL || row->time.total)) {
-            start_row(table, &row->time);
+            stats_start_sum(table, &row->time);
             stats_put_name(table, &input->run, row->type);
         }
     }
-    return finish(table, TOTAL_COLUMN);
+    return stats_finish_sums(table);
 }
 
 struct table *stats_kernels(const struct stats_input *input) {
@@ -79,15 +39,15 @@ struct table *stats_gpu_work(const struct stats_input *input) {
                                                              [EVENT_MEMCPY] = "MEMORY_OPER",
                                                              [EVENT_MEMSET] = "MEMORY_OPER",
                                                              [EVENT_GRAPH] = "CUDA_GRAPH"};
-    struct table *table = sum_table("Instances", rest, COUNT_OF(rest));
+    struct table *table = stats_sum_table("Instances", rest, COUNT_OF(rest));
     array_for_each (row, &input->run.profile->rows) {
         if (categories[row->kind]) {
-            start_row(table, &row->time);
+            stats_start_sum(table, &row->time);
             table_put_text(table, categories[row->kind]);
             stats_put_name(table, &input->run, row->type);
         }
     }
-    return finish(table, TOTAL_COLUMN);
+    return stats_finish_sums(table);
 }
 
 struct table *stats_kernel_shapes(const struct stats_input *input) {
@@ -96,31 +56,31 @@ struct table *stats_kernel_shapes(const struct stats_input *input) {
         {"BlockXYZ", "Block", COLUMN_PLAIN},
         {"Name", "Name", COLUMN_NAME},
     };
-    struct table *table = sum_table("Instances", rest, COUNT_OF(rest));
+    struct table *table = stats_sum_table("Instances", rest, COUNT_OF(rest));
     array_for_each (row, &input->run.profile->rows) {
         for (size_t i = 0; row->kind == EVENT_KERNEL && i < row->variants.count; i++) {
             const struct variant *variant = &row->variants.items[i];
-            start_row(table, &variant->time);
+            stats_start_sum(table, &variant->time);
             stats_put_size(table, variant->grid);
             stats_put_size(table, variant->block);
             stats_put_name(table, &input->run, variant->type);
         }
     }
-    return finish(table, TOTAL_COLUMN);
+    return stats_finish_sums(table);
 }
 
 struct table *stats_calls(const struct stats_input *input) {
     static const struct column name = {"Name", "Name", COLUMN_NAME};
-    struct table *table = sum_table("Num Calls", &name, 1);
+    struct table *table = stats_sum_table("Num Calls", &name, 1);
     array_for_each (row, &input->run.profile->rows) {
         for (size_t i = 0; row->kind == EVENT_API && i < row->variants.count; i++) {
-            start_row(table, &row->variants.items[i].time);
+            stats_start_sum(table, &row->variants.items[i].time);
             stats_put_name(table, &input->run, row->variants.items[i].type);
             if (row->variants.count > 1) /* only their versions tell them apart */
                 table_show_as(table, NULL);
         }
     }
-    return finish(table, TOTAL_COLUMN);
+    return stats_finish_sums(table);
 }
 
 struct table *stats_ranges(const struct stats_input *input) {
@@ -128,24 +88,24 @@ struct table *stats_ranges(const struct stats_input *input) {
         {"Style", "Style", COLUMN_TEXT, 5},
         {"Range", "Range", COLUMN_NAME},
     };
-    struct table *table = sum_table("Instances", rest, COUNT_OF(rest));
+    struct table *table = stats_sum_table("Instances", rest, COUNT_OF(rest));
     array_for_each (row, &input->run.profile->rows) {
         array_for_each (variant, &row->variants) {
             if (row->kind != EVENT_RANGE || !stats_style_name(variant->style))
                 continue;
-            start_row(table, &variant->time);
+            stats_start_sum(table, &variant->time);
             table_put_text(table, stats_style_name(variant->style));
             stats_put_name(table, &input->run, variant->type);
         }
     }
-    return finish(table, TOTAL_COLUMN);
+    return stats_finish_sums(table);
 }
 
 static void put_region(struct table *table, const struct report_run *run,
                        const struct variant *variant, const struct map *projections) {
     const int64_t *index = map_find(projections, variant->type);
     const struct projection *projection = index ? &run->profile->projections.items[*index] : NULL;
-    start_row(table, &variant->time);
+    stats_start_sum(table, &variant->time);
     stats_put_name(table, run, variant->type);
     table_put_integer(table, projection ? projection->time.total : UNKNOWN);
     table_put_integer(table, projection ? projection->operations : UNKNOWN);
@@ -163,13 +123,13 @@ struct table *stats_openacc(const struct stats_input *input) {
     struct map projections = {0};
     for (size_t i = 0; i < profile->projections.count; i++)
         *map_put(&projections, profile->projections.items[i].type) = (int64_t)i;
-    struct table *table = sum_table("Num Calls", rest, COUNT_OF(rest));
+    struct table *table = stats_sum_table("Num Calls", rest, COUNT_OF(rest));
     array_for_each (row, &profile->rows)
         array_for_each (variant, &row->variants)
             if (style_is_openacc(variant->style))
                 put_region(table, &input->run, variant, &projections);
     map_free(&projections);
-    return finish(table, TOTAL_COLUMN);
+    return stats_finish_sums(table);
 }
 
 struct table *stats_functions(const struct stats_input *input) {
@@ -189,7 +149,7 @@ struct table *stats_functions(const struct stats_input *input) {
         stats_put_name(table, &input->run, row->type);
         table_put_text(table, row->domain);
     }
-    return finish(table, TOTAL_COLUMN);
+    return stats_finish_sums(table);
 }
 
 struct table *stats_copy_sizes(const struct stats_input *input) {
@@ -201,7 +161,7 @@ struct table *stats_copy_sizes(const struct stats_input *input) {
     };
     struct table *table = table_new(columns, COUNT_OF(columns));
     array_for_each (row, &input->run.profile->rows) {
-        if (row->bytes.count == 0)
+        if (row->kind == EVENT_RANGE || row->bytes.count == 0)
             continue;
         table_add_row(table, (struct table_tag){0});
         table_put_integer(table, row->bytes.total);

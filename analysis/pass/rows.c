@@ -69,7 +69,7 @@ static void add_row(struct rows_state *state, const struct catalog_row *known) {
                       .variants = {xmalloc(sizeof(struct variant)), 0, 1}}; /* most have one */
     array_push(&pass->profile->rows, row);
     array_push(&state->rows, (struct row_state){.group = series_new_group(pass->series)});
-    if (type->kind == EVENT_MEMCPY || type->kind == EVENT_MEMSET)
+    if (type->kind == EVENT_MEMCPY || type->kind == EVENT_MEMSET || type->style == RANGE_MPI)
         array_last(&state->rows)->bytes_series = series_new(pass->series, 0);
     if (type->kind == EVENT_RANGE)
         array_last(&state->rows)->outer_series =
