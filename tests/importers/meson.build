@@ -5,6 +5,7 @@ foreach name : [
   'chrome',
   'export',
   'layouts',
+  'messages',
   'ncu',
   'notes',
   'nsys',
