@@ -28,6 +28,6 @@ struct mpi_totals {
 };
 
 /* The bytes as trace/message.h defines them. UNKNOWN where the totals fit no size, or two. */
-int64_t mpi_collective_bytes(enum mpi_pattern pattern, struct mpi_totals totals);
+int64_t mpi_collective_bytes(enum mpi_pattern pattern, struct mpi_totals call);
 
 #endif
