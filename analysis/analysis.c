@@ -171,6 +171,7 @@ static void drop_hidden(struct profile *profile, struct resolved_scope *resolved
     KEEP_SELECTED(&profile->launches, resolved, type);
     KEEP_SELECTED(&profile->timings, resolved, kernel_type);
     KEEP_SELECTED(&profile->projections, resolved, type);
+    KEEP_SELECTED(&profile->communication.rows, resolved, type);
     if (profile->loop)
         drop_hidden(profile->loop->steady, resolved);
 }

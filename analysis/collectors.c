@@ -11,6 +11,7 @@
     X(projections)                                                                                 \
     X(time)                                                                                        \
     X(threads)                                                                                     \
+    X(communication)                                                                               \
     X(first_use)                                                                                   \
     X(findings)                                                                                    \
     X(steps)                                                                                       \

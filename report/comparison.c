@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "report/sections.h"
 #include "report/tables_code.h"
+#include "report/tables_comm.h"
 #include "report/tables_step.h"
 
 enum {
@@ -131,6 +132,13 @@ static bool print_code(struct page *page, const struct diff *diff, size_t top, b
     return has_operators;
 }
 
+static void print_communication(struct page *page, const struct diff *diff, size_t top) {
+    const struct profile *a = diff->first[SIDE_A];
+    int64_t least_ns = profile_per_step_ns(a, a->communication.span_ns) / NEGLIGIBLE_CODE_ONE_IN;
+    section_top(page, table_of_diff_communication(diff, a->scope.filter ? 0 : least_ns), top, 0,
+                NULL);
+}
+
 static void print_whole_runs(struct page *page, const struct comparison_input *input) {
     const struct diff *diff = input->diff;
     struct names *names = input->runs[SIDE_A].names;
@@ -138,6 +146,7 @@ static void print_whole_runs(struct page *page, const struct comparison_input *i
     print_parts(page, diff);
     section_ranks(page, &input->runs[SIDE_A], " of A", top);
     section_ranks(page, &input->runs[SIDE_B], " of B", top);
+    print_communication(page, diff, top);
     print_code(page, diff, top, false);
     print_changes(page, diff, names, KINDS_KERNELS, top, NEGLIGIBLE_ONE_IN);
     print_pairings(page, diff, top);
@@ -215,6 +224,7 @@ static void print_step(struct page *page, const struct comparison_input *input) 
     bool aligns =
         step->alignment && (!is_short || (changes_launches(step->alignment) && !is_filtered));
     print_step_parts(page, step->mean, is_short);
+    print_communication(page, step->mean, top);
     enum verdict verdict = step->mean->active.change.verdict;
     bool has_moved =
         verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER || kernels_moved(step->mean);

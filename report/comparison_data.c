@@ -4,6 +4,7 @@
 #include "analysis/math/sums.h"
 #include "report/summary_data.h"
 #include "report/tables_code.h"
+#include "report/tables_comm.h"
 #include "report/tables_step.h"
 
 static const char *const side_keys[SIDE_COUNT] = {"a", "b"};
@@ -60,7 +61,8 @@ static void write_side(struct page *page, const struct comparison_input *input, 
     json_integer(json, "runs", (int64_t)diff->run_count[side]);
     summary_json_lacks(json, diff->first[side]);
     page_table_once(page, "devices", table_of_devices(&input->runs[side]));
-    page_table_once(page, "ranks", table_of_ranks(&input->runs[side]));
+    page_table_once(page, "ranks", table_of_ranks(&input->runs[side], false));
+    summary_json_communication(page, &input->runs[side]);
     json_close(json, '}');
 }
 
@@ -173,7 +175,8 @@ static void write_texts(struct json *json, const char *key, const char *const *t
     json_close(json, ']');
 }
 
-static void write_code(struct page *page, const struct diff *diff) {
+static void write_tables(struct page *page, const struct diff *diff) {
+    page_table_once(page, "communication", table_of_diff_communication(diff, 0));
     page_table_once(page, "lines", table_of_diff_lines(&diff->lines, 0, SIZE_MAX));
     page_table_once(page, "operators", table_of_diff_operators(&diff->operators, 0, SIZE_MAX));
 }
@@ -197,7 +200,7 @@ static void write_step(struct page *page, const struct comparison_input *input) 
     write_parts(json, step->mean);
     write_rows(json, step->mean);
     write_pairings(json, step->mean);
-    write_code(page, step->mean);
+    write_tables(page, step->mean);
     page_table_once(page, "classes", table_of_classes(step));
     const struct report_alignment report = comparison_alignment(input);
     if (step->alignment)
@@ -221,7 +224,7 @@ void comparison_print_json(struct page *page, const struct comparison_input *inp
     write_parts(json, diff);
     write_rows(json, diff);
     write_pairings(json, diff);
-    write_code(page, diff);
+    write_tables(page, diff);
     write_findings(json, diff);
     write_texts(json, "notes", diff->notes.items, diff->notes.count);
     json_close(json, '}');

@@ -21,6 +21,7 @@ sources += files(
   'tables.c',
   'tables_align.c',
   'tables_code.c',
+  'tables_comm.c',
   'tables_diff.c',
   'tables_step.c',
 )

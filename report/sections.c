@@ -1,7 +1,9 @@
 #include "report/sections.h"
 
+#include "analysis/explain/comm_prose.h"
 #include "base/units.h"
 #include "report/tables_code.h"
+#include "report/tables_comm.h"
 
 void section_title(struct page *page, const char *lead, const struct profile *profile,
                    const char *title) {
@@ -86,20 +88,30 @@ void section_measured(struct page *page, const struct stats_input *input, size_t
 }
 
 void section_ranks(struct page *page, const struct report_run *run, const char *side, size_t top) {
-    enum {
-        NOT_WAITING_COLUMN = 6
-    };
     struct table *devices = table_of_devices(run);
-    struct table *ranks = table_of_ranks(run);
+    struct table *ranks = table_of_ranks(run, run->profile->ranks.count > top);
     char *headings[] = {xasprintf("GPU%s", side), xasprintf("Rank%s", side)};
     devices->columns.items[0].heading = headings[0];
     ranks->columns.items[0].heading = headings[1];
-    if (ranks->rows.count > top) /* so that the straggler is among those shown */
-        table_sort(ranks, NOT_WAITING_COLUMN, true);
     section_top(page, devices, top, 0, NULL);
     section_top(page, ranks, top, 0, NULL);
     free(headings[0]);
     free(headings[1]);
+}
+
+void section_communication(struct page *page, const struct profile *profile, size_t top,
+                           bool is_short) {
+    const struct communication *communication = &profile->communication;
+    struct table *table = table_of_communication(profile);
+    size_t worth = 0;
+    array_for_each (row, &communication->rows)
+        worth += row->total_ns >= communication->rows.items[0].total_ns / 100;
+    table->rows.count = is_short ? worth : table->rows.count;
+    if (!section_top(page, table, top, 0, "comm_sum"))
+        return;
+    section_sentence(page, comm_time_text(profile));
+    if (!is_short || matching_unmatched(&communication->matching))
+        section_sentence(page, comm_matching_text(communication));
 }
 
 void section_item(struct page *page, const char *figure, const char *text) {

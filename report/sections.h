@@ -36,6 +36,9 @@ void section_code(struct page *page, const struct report_run *run, size_t top);
 /* What Nsight Compute measured, where its file is attached. */
 void section_measured(struct page *page, const struct stats_input *input, size_t top);
 /* The tables of GPUs and ranks, where there are several. `side` follows their headings. */
+/* The operations, how much of them is exposed, and what was not matched. */
+void section_communication(struct page *page, const struct profile *profile, size_t top,
+                           bool is_short);
 void section_ranks(struct page *page, const struct report_run *run, const char *side, size_t top);
 
 #endif

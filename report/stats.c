@@ -2,6 +2,7 @@
 
 #include "report/stats_steps.h"
 #include "report/tables_code.h"
+#include "report/tables_comm.h"
 
 #include <string.h>
 
@@ -10,7 +11,11 @@ static struct table *stats_threads(const struct stats_input *input) {
 }
 
 static struct table *stats_ranks(const struct stats_input *input) {
-    return table_of_ranks(&input->run);
+    return table_of_ranks(&input->run, false);
+}
+
+static struct table *stats_communication(const struct stats_input *input) {
+    return table_of_comm_sums(input->run.profile);
 }
 
 static struct table *stats_lines(const struct stats_input *input) {
@@ -31,6 +36,8 @@ static const struct stats_report reports[] = {
      stats_copy_times},
     {"cuda_gpu_mem_size_sum", "gpumemsizesum", "Copies by size", true, PROFILE_ROWS,
      stats_copy_sizes},
+    {"comm_sum", NULL, "MPI and NCCL operations, over all ranks", true, PROFILE_OVERVIEW,
+     stats_communication},
     {"cpu_function_sum", NULL, "Sampled functions, over all threads", true, PROFILE_ROWS,
      stats_functions},
     {"ncu_sum", NULL, "Kernels as Nsight Compute measured them", true, PROFILE_ROWS,

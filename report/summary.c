@@ -1,5 +1,6 @@
 #include "report/summary.h"
 
+#include "analysis/explain/comm_prose.h"
 #include "analysis/explain/prose.h"
 #include "analysis/math/sums.h"
 #include "base/units.h"
@@ -46,7 +47,7 @@ static void print_opening(struct page *page, const struct profile *profile, cons
 static void print_paragraph(struct page *page, const struct report_run *run) {
     const struct profile *profile = run->profile;
     char *paragraph = overview_paragraph(profile);
-    char *ranks = overview_ranks(profile);
+    char *ranks = profile->loop ? NULL : overview_ranks(profile);
     page_break(page);
     page_prose(page, "", "%s%s%s", paragraph, ranks ? " " : "", ranks ? ranks : "");
     free(paragraph);
@@ -79,8 +80,8 @@ static void print_whole_run(struct page *page, const struct stats_input *input, 
     if (breakdown_active(&profile->breakdown) > 0)
         section_top(page, table_of_breakdown(profile, CAUSES_A_PART), SIZE_MAX, 0, NULL);
     section_ranks(page, run, "", top);
-    if (profile->ranks.count)
-        page_prose(page, "", "%s", overview_clock_caveat);
+    section_sentence(page, profile->loop ? NULL : comm_clock_text(profile));
+    section_communication(page, profile, top, false);
     section_rows(page, run, KINDS_KERNELS, top, "cuda_gpu_kern_sum");
     if (!profile->loop)
         section_measured(page, input, top);

@@ -4,6 +4,7 @@
 #include "analysis/explain/step_prose.h"
 #include "analysis/math/sums.h"
 #include "report/tables_code.h"
+#include "report/tables_comm.h"
 #include "report/tables_step.h"
 
 /* `breakdown` is NULL for a file that has no timeline. */
@@ -50,9 +51,21 @@ void summary_json_finding(struct json *json, const char *key, const struct findi
     json_integer(json, "cost_ns", finding->cost_ns);
     json_integer(json, "step_cost_ns", finding->step_cost_ns);
     json_integer(json, "count", finding->count);
+    json_integer(json, "rank", finding->rank);
     json_integer(json, "evidence_start_ns", finding->evidence.start_ns);
     json_integer(json, "evidence_end_ns", finding->evidence.end_ns);
     json_close(json, '}');
+}
+
+void summary_json_communication(struct page *page, const struct report_run *run) {
+    if (run->profile->communication.ranks.count == 0) {
+        json_text(&page->json, "communication", NULL);
+        return;
+    }
+    json_open(&page->json, "communication", '{');
+    json_communication(&page->json, run);
+    page_table_once(page, "operations", table_of_communication(run->profile));
+    json_close(&page->json, '}');
 }
 
 static void print_json_facts(struct json *json, const struct profile *profile) {
@@ -133,6 +146,7 @@ static void print_json_loop(struct page *page, const struct report_run *run) {
     page_table_once(page, "other_loops", table_of_other_loops(loop));
     page_table_once(page, "kernels", table_of_rows(&steady, KINDS_KERNELS, SIZE_MAX));
     page_table_once(page, "transfers", table_of_transfers(&steady));
+    summary_json_communication(page, &steady);
     print_json_code(page, &steady);
     json_close(json, '}');
 }
@@ -145,7 +159,8 @@ void summary_print_json(struct page *page, const struct stats_input *input) {
     print_json_loop(page, run);
     page_table_once(page, "causes", table_of_breakdown(run->profile, SIZE_MAX));
     page_table_once(page, "devices", table_of_devices(run));
-    page_table_once(page, "ranks", table_of_ranks(run));
+    page_table_once(page, "ranks", table_of_ranks(run, false));
+    summary_json_communication(page, run);
     page_table_once(page, "kernels", table_of_rows(run, KINDS_KERNELS, SIZE_MAX));
     page_table_once(page, "transfers", table_of_transfers(run));
     page_table_once(page, "threads", table_of_threads(run, SIZE_MAX));

@@ -1,5 +1,6 @@
 #include "report/summary_loop.h"
 
+#include "analysis/explain/comm_prose.h"
 #include "analysis/explain/prose.h"
 #include "analysis/explain/step_prose.h"
 #include "analysis/math/sums.h"
@@ -32,8 +33,9 @@ static void print_answer(struct page *page, const struct profile *profile, bool 
     const struct loop *loop = profile->loop;
     section_sentence(page, overview_hang(profile));
     section_sentence(page, step_lead(profile));
+    if (!late_kind_blames(profile_communication(profile)->lateness.kind))
+        section_sentence(page, overview_ranks(profile));
     section_sentence(page, step_surroundings(profile));
-    section_sentence(page, overview_ranks(loop->steady));
     if (loop->trend)
         page_prose(page, "", "%s", loop->trend);
     print_slow_steps(page, loop, is_full);
@@ -84,7 +86,9 @@ static void print_tables(struct page *page, const struct stats_input *input,
     const struct report_run steady = {input->run.trace, profile->loop->steady, input->run.names,
                                       input->run.run};
     size_t top = report_rows(length, !length.is_full);
-    section_top(page, table_of_step(profile->loop), SIZE_MAX, 0, NULL);
+    if (profile->first_gpu_ns != UNKNOWN)
+        section_top(page, table_of_step(profile->loop), SIZE_MAX, 0, NULL);
+    section_communication(page, steady.profile, top, !length.is_full);
     section_top(page, table_of_rows(&steady, KINDS_KERNELS, top), top, 0, NULL);
     section_measured(page, input, top);
     if (!length.is_full && !profile->scope.filter)
@@ -109,6 +113,11 @@ static void print_footer(struct page *page, const struct report_run *run, const 
     char *method = step_method(profile->loop);
     buffer_add_text(&text, method);
     free(method);
+    char *clocks =
+        is_full || profile->communication.matching.clocks ? comm_clock_text(profile) : NULL;
+    if (clocks)
+        buffer_printf(&text, " %s", clocks);
+    free(clocks);
     if (peak_memory_bytes(run->trace) != UNKNOWN)
         buffer_printf(&text, " GPU memory peaks at %s.",
                       units_bytes(peak_memory_bytes(run->trace)).text);

@@ -269,40 +269,6 @@ struct table *table_of_threads(const struct report_run *run, size_t limit) {
     return table;
 }
 
-struct table *table_of_ranks(const struct report_run *run) {
-    static const struct column columns[] = {
-        {"rank", "Rank", COLUMN_PLAIN},
-        {"pid", NULL, COLUMN_PLAIN},
-        {"host", "Host", COLUMN_NAME, 3},
-        {"active_ns", "Active span", COLUMN_DURATION},
-        {"compute_ns", "Compute", COLUMN_DURATION},
-        {"wait_ns", "Wait", COLUMN_DURATION},
-        {"outside_wait_ns", "Not waiting", COLUMN_DURATION},
-        {"nccl_ns", "GPU comm.", COLUMN_DURATION, 1},
-        {"mpi_ns", "MPI", COLUMN_DURATION, 2},
-        {"remark", "", COLUMN_TEXT},
-    };
-    struct table *table = table_new(columns, COUNT_OF(columns));
-    array_for_each (rank, &run->profile->ranks) {
-        const struct process *process = trace_process(run->trace, rank->process);
-        table_add_row(table, (struct table_tag){rank});
-        table_put_integer(table, rank->rank);
-        if (rank->rank == UNKNOWN)
-            table_show_as(table, process_label(run->trace, rank->process));
-        table_put_integer(table, process->pid);
-        table_put_text(table, process->host);
-        const int64_t figures[] = {rank->active_ns, rank->compute_ns,
-                                   rank->wait_ns,   rank->active_ns - rank->wait_ns,
-                                   rank->nccl_ns,   rank->mpi_ns};
-        for (size_t i = 0; i < COUNT_OF(figures); i++)
-            table_put_integer(table, figures[i]);
-        bool is_straggler = rank->is_straggler && !profile_lacks_work(run->profile);
-        table_put_text(table, is_straggler ? "straggler" : NULL);
-        table_set_tone(table, is_straggler ? TONE_WORSE : TONE_PLAIN);
-    }
-    return table;
-}
-
 static const char *event_name(const struct report_run *run, const struct event *event) {
     return names_short(run->names, run->run, event->type);
 }

@@ -30,8 +30,6 @@ NEVER_NULL struct table *table_of_rows(const struct report_run *run, uint32_t ki
 NEVER_NULL struct table *table_of_transfers(const struct report_run *run);
 /* Items: `struct thread_time`. */
 NEVER_NULL struct table *table_of_threads(const struct report_run *run, size_t limit);
-/* Items: `struct rank_time`. */
-NEVER_NULL struct table *table_of_ranks(const struct report_run *run);
 /* The stages that took any time, each with a few words, and their sum. No items. */
 NEVER_NULL struct table *table_of_story(const struct report_run *run, const struct story *story);
 

@@ -1,5 +1,6 @@
 #include "analysis/diff/compare.h"
 
+#include "analysis/diff/communication.h"
 #include "analysis/diff/lacks.h"
 #include "analysis/diff/notes.h"
 #include "analysis/diff/pairings.h"
@@ -172,6 +173,7 @@ static struct diff *compare_figures(const struct diff_request *request, struct e
     if (!request->is_within_run)
         doubt_host_times(diff);
 
+    diff_compare_communication(diff, request);
     if (has_rows && request->stacks[SIDE_A])
         compare_code(diff, request);
     if (has_rows && request->names) {
@@ -259,6 +261,7 @@ void diff_free(struct diff *diff) {
     array_free(&diff->notes);
     array_free(&diff->rows);
     array_free(&diff->findings);
+    array_free(&diff->communication.rows);
     interner_free(&diff->text);
     free(diff);
 }

@@ -108,6 +108,32 @@ struct diff_class {
     int64_t ns[SIDE_COUNT];
 };
 
+/* For the average rank of a mean run, or of a mean step. */
+struct comm_diff_side {
+    const struct comm_row *row; /* in the first run that has it; NULL if none does */
+    double calls;
+    int64_t total_ns, wait_ns, exposed_ns;
+};
+
+struct comm_diff_row {
+    struct comm_diff_side sides[SIDE_COUNT];
+};
+
+/* Empty unless all runs have communication on record. Times are as in struct comm_time. */
+struct comm_diff {
+    ARRAY(struct comm_diff_row) rows; /* the largest change first */
+    int64_t total_ns[SIDE_COUNT], exposed_ns[SIDE_COUNT], wait_ns[SIDE_COUNT];
+    bool lacks_waits[SIDE_COUNT]; /* most of it was not matched */
+};
+
+static inline const struct comm_row *comm_diff_any(const struct comm_diff_row *row) {
+    return row->sides[row->sides[SIDE_A].row ? SIDE_A : SIDE_B].row;
+}
+
+static inline int64_t comm_diff_delta_ns(const struct comm_diff_row *row) {
+    return row->sides[SIDE_B].total_ns - row->sides[SIDE_A].total_ns;
+}
+
 /* Two loops, compared by the step. */
 struct step_diff {
     struct diff_time median; /* "the step" */
@@ -142,6 +168,7 @@ struct diff {
     ARRAY(struct pairing) pairings;
     /* Of the first runs; empty without rows and traces, or unless both runs have them. */
     struct code_rows lines, operators;
+    struct comm_diff communication;
     ARRAY(struct diff_finding) findings;
     struct interner text;
 };

@@ -1,7 +1,7 @@
 #include "analysis/diff/notes.h"
 
+#include "analysis/explain/comm_prose.h"
 #include "analysis/explain/ncu_metrics.h"
-#include "analysis/explain/prose.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -104,6 +104,10 @@ static void note_missing_times(struct diff *diff) {
     }
 }
 
+static bool is_by_own_clocks(const struct profile *profile) {
+    return profile->ranks.count && profile->communication.matching.matched == 0;
+}
+
 void diff_write_notes(struct diff *diff, const struct diff_request *request) {
     note_traits(diff, request);
     size_t ranks[] = {diff->first[SIDE_A]->ranks.count, diff->first[SIDE_B]->ranks.count};
@@ -113,8 +117,17 @@ void diff_write_notes(struct diff *diff, const struct diff_request *request) {
                            ranks[SIDE_A] ? ranks[SIDE_A] : 1, ranks[SIDE_B] ? ranks[SIDE_B] : 1));
     for (size_t run = 0; run < request_runs(request); run++)
         note_side(diff, request->profiles[run], request_side(request, run));
-    if (ranks[SIDE_A] || ranks[SIDE_B])
-        add_note(diff, xstrdup(overview_clock_caveat));
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        const struct communication *communication = &diff->first[side]->communication;
+        char *matching = matching_unmatched(&communication->matching) && !request->is_within_run
+                             ? comm_matching_text(communication)
+                             : NULL;
+        if (matching)
+            add_note(diff, xasprintf("%c: %s", 'A' + side, matching));
+        free(matching);
+    }
+    if (is_by_own_clocks(diff->first[SIDE_A]) || is_by_own_clocks(diff->first[SIDE_B]))
+        add_note(diff, xstrdup(comm_clock_caveat));
     note_missing_times(diff);
     if (request->is_within_run)
         return;

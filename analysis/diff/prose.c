@@ -1,5 +1,6 @@
 #include "analysis/diff/prose.h"
 
+#include "analysis/diff/communication.h"
 #include "analysis/explain/prose.h"
 #include "analysis/math/sums.h"
 #include "base/units.h"
@@ -512,4 +513,6 @@ void diff_write_story(struct diff *diff, const struct diff_request *request) {
         tell_active_span(diff, request->names);
     else
         tell_without_gpu_work(diff);
+    if (!diff->step)
+        diff_tell_communication(diff, diff);
 }

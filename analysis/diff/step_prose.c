@@ -1,5 +1,6 @@
 #include "analysis/diff/step_prose.h"
 
+#include "analysis/diff/communication.h"
 #include "analysis/diff/prose.h"
 #include "analysis/math/sums.h"
 #include "base/units.h"
@@ -228,6 +229,12 @@ static char *headline_of(const struct diff *diff, const struct diff_request *req
             return buffer_take(&text);
         }
     }
+    char *late = has_changed(time) ? diff_late_headline(diff->step->mean) : NULL;
+    if (late) {
+        buffer_printf(&text, ". %s", late);
+        free(late);
+        return buffer_take(&text);
+    }
     if (!is_short)
         buffer_printf(&text, ". Kernels %s",
                       kernels->change.verdict == VERDICT_SAME
@@ -253,6 +260,7 @@ void diff_write_step_story(struct diff *diff, const struct diff_request *request
     diff->headline = diff_keep(diff, headline_of(diff, request, false));
     diff->short_headline = diff_keep(diff, headline_of(diff, request, true));
     say_step(diff, request);
+    diff_tell_communication(mean, diff);
     say_set_up(diff);
     say_larger_work(diff);
     if (diff->first[SIDE_A]->scope.filter && mean->rows.count) {

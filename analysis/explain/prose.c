@@ -3,15 +3,12 @@
 #include "analysis/explain/phrases.h"
 #include "analysis/explain/step_prose.h"
 #include "analysis/math/sums.h"
-#include "base/text.h"
 #include "base/units.h"
 
 enum {
-    WORTH_SAYING_PERCENT = 5
+    WORTH_SAYING_PERCENT = 5,
+    LATE_NEWS_PERCENT = 10,
 };
-
-const char overview_clock_caveat[] =
-    "Ranks are placed in time by their hosts' clocks, which may disagree.";
 
 static void add_launches(struct buffer *text, const struct profile *profile) {
     buffer_printf(text, "%s kernel launch%s, %s in all", units_count(profile->kernel_count).text,
@@ -76,6 +73,8 @@ char *overview_headline(const struct profile *profile) {
         add_last_call(&text, stuck);
     } else if (profile->loop) {
         return step_headline(profile);
+    } else if (overview_late_brief(profile)) {
+        buffer_add_text(&text, overview_late_brief(profile));
     } else if (profile->run.has_no_timeline) {
         buffer_add_text(&text, "Durations only: ");
         add_launches(&text, profile);
@@ -204,60 +203,25 @@ char *overview_paragraph(const struct profile *profile) {
     return buffer_take(&text);
 }
 
-const struct rank_time *overview_clear_straggler(const struct profile *profile) {
-    const struct rank_time *straggler = NULL;
-    int64_t least_ns = INT64_MAX, wait_ns = 0;
-    array_for_each (rank, &profile->ranks) {
-        straggler = rank->is_straggler ? rank : straggler;
-        least_ns = min_i64(least_ns, rank->active_ns - rank->wait_ns);
-        wait_ns = max_i64(wait_ns, rank->wait_ns);
-    }
-    bool is_clear = straggler && !profile_lacks_work(profile) && wait_ns > 0 &&
-                    straggler->active_ns - straggler->wait_ns - least_ns >
-                        breakdown_active(&profile->breakdown) / 10;
-    return is_clear ? straggler : NULL;
-}
-
-char *overview_rank_name(const struct rank_time *rank) {
-    if (rank->rank != UNKNOWN)
-        return xasprintf("Rank %lld", (long long)rank->rank);
-    char *name = xstrdup(rank->label ? rank->label : "One process");
-    if (text_starts_with(name, "process "))
-        name[0] = 'P';
-    return name;
-}
-
 char *overview_ranks(const struct profile *profile) {
-    const struct rank_time *straggler = NULL;
-    int64_t least_ns = INT64_MAX;
-    bool communicates = false;
-    array_for_each (rank, &profile->ranks) {
-        communicates = communicates || rank->nccl_ns || rank->mpi_ns;
-        straggler = rank->is_straggler ? rank : straggler;
-        least_ns = min_i64(least_ns, rank->active_ns - rank->wait_ns);
-    }
-    if (profile->ranks.count == 0)
+    const struct communication *communication = profile_communication(profile);
+    size_t ranks = profile->ranks.count;
+    if (communication->lateness.text)
+        return xstrdup(communication->lateness.text);
+    if (ranks == 0)
         return NULL;
-    if (profile_lacks_work(profile))
+    if (communication->is_too_large)
+        return xstrdup("The ranks' calls are too many to match at once: select some with --range.");
+    if (profile_lacks_work(profile->loop ? profile->loop->steady : profile))
         return xasprintf(
-            "Too much GPU work has no record to tell whether one of the %zu ranks is late.",
-            profile->ranks.count);
-    if (!communicates && (!straggler || profile->step_count))
-        return xasprintf("No waiting between the %zu ranks was recorded, so a late one cannot be "
-                         "told from those that wait for it.",
-                         profile->ranks.count);
-    if (!straggler)
-        return xasprintf("None of the %zu ranks is a straggler.", profile->ranks.count);
-    const char *caveat =
-        communicates ? "" : " No communication was recorded, so waiting counts as work.";
-    char *name = overview_rank_name(straggler);
-    char *text = xasprintf(
-        "%s is the straggler of %zu: it spends %s%s outside communication, and the quickest %s.%s",
-        name, profile->ranks.count,
-        units_duration(profile_per_step_ns(profile, straggler->active_ns - straggler->wait_ns))
-            .text,
-        profile->step_count ? " a step" : "",
-        units_duration(profile_per_step_ns(profile, least_ns)).text, caveat);
-    free(name);
-    return text;
+            "Too much GPU work has no record to tell whether one of the %zu ranks is late.", ranks);
+    return xasprintf("No waiting between the %zu ranks was recorded, so a late one cannot be "
+                     "told from those that wait for it.",
+                     ranks);
+}
+
+const char *overview_late_brief(const struct profile *profile) {
+    const struct lateness *lateness = &profile_communication(profile)->lateness;
+    return percent_of(lateness->lost_ns, lateness->span_ns) >= LATE_NEWS_PERCENT ? lateness->brief
+                                                                                 : NULL;
 }

@@ -13,11 +13,7 @@ NEVER_NULL char *overview_paragraph(const struct profile *profile);
 char *overview_hang(const struct profile *profile);
 /* Which rank holds the others up; NULL without ranks. */
 char *overview_ranks(const struct profile *profile);
-/* To begin a sentence with: "Rank 1". */
-NEVER_NULL char *overview_rank_name(const struct rank_time *rank);
-/* The rank for which the others wait over a tenth of the time; or NULL. */
-const struct rank_time *overview_clear_straggler(const struct profile *profile);
-
-extern const char overview_clock_caveat[]; /* one sentence, for a run with ranks */
+/* The same in a few words of the profile's, if that costs a tenth of the time; or NULL. */
+const char *overview_late_brief(const struct profile *profile);
 
 #endif

@@ -84,24 +84,36 @@ static void add_named_cause(struct buffer *text, const struct profile *steady) {
     }
 }
 
+/* For a loop with no GPU work. */
+static void add_mpi_share(struct buffer *text, const struct communication *communication) {
+    buffer_add_text(text, communication->ranks.count > 1 ? "The average rank" : "It");
+    buffer_add_text(text, " is in MPI for ");
+    phrase_percent(text, communication->mean.total_ns, communication->span_ns);
+    buffer_add_text(text, " of the time");
+}
+
 char *step_headline(const struct profile *profile) {
     const struct loop *loop = profile->loop;
     const struct profile *steady = loop->steady;
     struct use use = use_of(loop);
     struct buffer text = {0};
     add_count(&text, profile);
-    const struct rank_time *straggler = overview_clear_straggler(steady);
-    if (straggler) {
-        char *name = overview_rank_name(straggler);
-        buffer_printf(&text, ". %s is late, and the others wait for it", name);
-        free(name);
+    if (overview_late_brief(profile)) {
+        buffer_printf(&text, ". %s", overview_late_brief(profile));
+        return buffer_take(&text);
+    }
+    if (profile->first_gpu_ns == UNKNOWN) {
+        buffer_add_text(&text, ". ");
+        add_mpi_share(&text, &steady->communication);
         return buffer_take(&text);
     }
     buffer_add_text(&text, use.gpus > 1 ? ". Each GPU " : ". The GPU ");
     if (use.busy_ns < use.whole_ns / 2 && !waits_for_host(steady)) {
         buffer_add_text(&text, "is idle ");
         phrase_percent(&text, use.whole_ns - use.busy_ns, use.whole_ns);
-        buffer_add_text(&text, " of the time, mostly with work already queued");
+        buffer_add_text(&text, profile_ranks_share_gpus(steady)
+                                   ? " of the time, mostly as ranks take turns on it"
+                                   : " of the time, mostly with work already queued");
     } else if (percent_of(use.whole_ns - use.busy_ns, use.whole_ns) >= WAITING_PERCENT &&
                waits_for_host(steady)) {
         buffer_add_text(&text, "waits for the host ");
@@ -134,7 +146,17 @@ char *step_lead(const struct profile *profile) {
                      (loop->slow_period ? RECURRING_PERCENT : UNEVEN_PERCENT);
     if (is_uneven)
         buffer_printf(&text, " (the mean is %s)", units_duration(mean_ns).text);
-    buffer_printf(&text, ". %s %s for ", use.gpus > 1 ? "Each GPU" : "The GPU",
+    const struct lateness *lateness = &steady->communication.lateness;
+    buffer_add_char(&text, '.');
+    if (late_kind_blames(lateness->kind))
+        buffer_printf(&text, " %s", lateness->text);
+    if (profile->first_gpu_ns == UNKNOWN) {
+        buffer_add_char(&text, ' ');
+        add_mpi_share(&text, &steady->communication);
+        buffer_add_text(&text, ", and there is no GPU work.");
+        return buffer_take(&text);
+    }
+    buffer_printf(&text, " %s %s for ", use.gpus > 1 ? "Each GPU" : "The GPU",
                   step_communicates(steady) ? "is busy" : "works");
     phrase_percent(&text, use.busy_ns, use.whole_ns);
     buffer_add_text(&text, loop->step_count == 1 ? " of it"
@@ -144,8 +166,10 @@ char *step_lead(const struct profile *profile) {
         buffer_add_text(&text, ", mostly copying");
     bool idles = percent_of(use.busy_ns, use.whole_ns) < BUSY_PERCENT;
     if (idles && !waits_for_host(steady)) {
-        buffer_add_text(&text, ". It is idle for the rest, mostly with its next work already "
-                               "queued, as happens with tiny kernels or on a shared GPU");
+        buffer_printf(
+            &text, ". It is idle for the rest, mostly with its next work already queued, as %s",
+            profile_ranks_share_gpus(steady) ? "the ranks take turns on it"
+                                             : "happens with tiny kernels or on a shared GPU");
     } else if (idles) {
         buffer_add_text(&text, ", and waits for the host the rest");
         add_named_cause(&text, steady);
@@ -219,7 +243,8 @@ char *step_surroundings(const struct profile *profile) {
     buffer_printf(&text, "Of the %s run, set-up takes %s, ", units_duration(run->wall_ns).text,
                   units_duration(phases.before_ns).text);
     add_steps_time(&text, profile->loop, phases, false);
-    bool has_later_work = profile->last_gpu_ns - profile->loop->end_ns > phases.after_ns / 4;
+    bool has_later_work = profile->last_gpu_ns == UNKNOWN ||
+                          profile->last_gpu_ns - profile->loop->end_ns > phases.after_ns / 4;
     buffer_printf(&text, ", and %s %s.", has_later_work ? "what follows" : "shutdown",
                   units_duration(phases.after_ns).text);
     return buffer_take(&text);
@@ -278,7 +303,8 @@ char *step_method(const struct loop *loop) {
                           units_duration(other->start_ns).text, other->kernel);
     }
     buffer_add_text(&text, loop->others.count ? "." : "");
-    if (loop->steady->ranks.count > 1 || loop->steady->devices.count > 1)
+    if (loop->steady->kernel_count &&
+        (loop->steady->ranks.count > 1 || loop->steady->devices.count > 1))
         buffer_printf(&text, " Each kernel's time is summed over all %s.",
                       loop->steady->ranks.count > 1 ? "ranks" : "GPUs");
     if (loop->steady->step_count == 1 && loop_steady_count(loop) > 1)

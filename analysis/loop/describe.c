@@ -4,6 +4,7 @@
 #include "analysis/loop/slow_steps.h"
 #include "analysis/loop/steadiness.h"
 #include "analysis/loop/step_findings.h"
+#include "analysis/pass/communication.h"
 #include "analysis/pass/findings.h"
 #include "analysis/pass/lacks.h"
 #include "analysis/pass/threads.h"
@@ -16,8 +17,9 @@ enum {
 };
 
 /* What a steady profile holds besides its rows. */
-static const struct collector *const overview[] = {&totals_collector, &time_collector,
-                                                   &threads_collector, &findings_collector, NULL};
+static const struct collector *const overview[] = {&totals_collector,   &time_collector,
+                                                   &threads_collector,  &communication_collector,
+                                                   &findings_collector, NULL};
 
 static int64_t first_steady(const struct loop *loop) {
     return loop->first_step + loop->warm_up_count;
@@ -82,7 +84,11 @@ struct profile *loop_steady_profile(struct pass *pass, const struct loop *loop,
     int64_t first = first_steady(loop) + (steady - count) / 2;
     struct step ends[] = {steps_at(profile_steps(pass->profile), first),
                           steps_at(profile_steps(pass->profile), first + count - 1)};
-    return step_profile_new(pass, &ends[0], &ends[1], overview, error);
+    const struct found_steps *found = profile_section(pass->profile, &found_steps_section);
+    struct pass judged = *pass;
+    judged.request.steps =
+        (struct periods){&found->steps, first_steady(loop), last_step(loop), found->process};
+    return step_profile_new(&judged, &ends[0], &ends[1], overview, error);
 }
 
 static bool subtract_time(struct pass *pass, int64_t from_ns, int64_t to_ns,
@@ -254,7 +260,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector loop_collector = {
     .name = "loop",
-    .version = 3,
+    .version = 4,
     .detail = PROFILE_OVERVIEW,
     .needs = {&steps_collector, &time_collector, &threads_collector, &findings_collector},
     .finish = finish,

@@ -106,7 +106,8 @@ static void cut_by_launches(struct finder *finder, const struct found_loop *loop
     cut_by_repeat(finder->sequence, loop->step, run->state == RUN_COMPLETE, &finder->found->steps);
     if (finder->found->steps.count == 0)
         return;
-    finder->found->method = "by the launches that repeat";
+    finder->found->method = finder->sequence->is_of_calls ? "by the MPI calls that repeat"
+                                                          : "by the launches that repeat";
     array_for_each (form, &finder->sequence->forms)
         finder->marker_types[form->type] |=
             form->name == loop->step->marker || form->shape == loop->step->marker;
@@ -153,7 +154,8 @@ static bool find_by_marker(struct finder *finder, const char *marker, struct err
         for (uint32_t id = 1; id <= trace_counts(pass->trace)->types; id++) {
             enum event_kind kind = trace_type(pass->trace, id)->kind;
             finder->marker_types[id] =
-                (are_ranges ? kind == EVENT_RANGE : event_is_gpu_work(kind)) &&
+                (are_ranges || finder->sequence->is_of_calls ? kind == EVENT_RANGE
+                                                             : event_is_gpu_work(kind)) &&
                 scope_has_type(matching, id);
         }
         if (are_ranges)
@@ -190,7 +192,10 @@ static void compare_processes(struct finder *finder) {
     int compared = 0;
     for (uint32_t id = 1;
          id <= trace_counts(pass->trace)->processes && compared < MOST_COMPARED_PROCESSES; id++) {
-        if (id == lead || pass->process_extents[id].first_ns == UNKNOWN)
+        bool takes_part = finder->sequence->is_of_calls
+                              ? process_is_rank(pass->trace, id)
+                              : pass->process_extents[id].first_ns != UNKNOWN;
+        if (id == lead || !takes_part)
             continue;
         own = compared++ ? own : count_markers(finder, lead);
         int64_t count = count_markers(finder, id);
@@ -217,7 +222,7 @@ static void compare_processes(struct finder *finder) {
 
 /* NULL where there is nothing to search. */
 static void *begin(struct pass *pass) {
-    bool has_work = pass->profile->first_gpu_ns != UNKNOWN || pass->request.scope.step_marker;
+    bool has_work = sequence_exists(pass->trace) || pass->request.scope.step_marker;
     return has_work && !pass->profile->run.has_no_timeline ? sequence_task_start(pass) : NULL;
 }
 
@@ -279,7 +284,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector steps_collector = {
     .name = "steps",
-    .version = 2,
+    .version = 3,
     .detail = PROFILE_ON_REQUEST,
     .needs = {&lacks_collector},
     .begin = begin,

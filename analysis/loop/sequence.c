@@ -1,7 +1,10 @@
 #include "analysis/loop/sequence.h"
 
 #include "analysis/names/blocking_copies.h"
+#include "analysis/names/operations.h"
 #include "base/heap.h"
+#include "base/text.h"
+#include "trace/message.h"
 
 #include <string.h>
 
@@ -28,6 +31,7 @@ struct builder {
     ARRAY(struct source) sources;
     struct heap order; /* of the sources, by their next launch */
     bool *call_types;  /* of the calls that wait or record an event */
+    bool *mpi_types;   /* of those that stand in for launches; NULL if the run has GPU work */
     struct scan *calls;
     const struct event *next_call;
     uint32_t *forms_by_type;
@@ -38,19 +42,33 @@ struct builder {
     struct launch page[PAGE_LAUNCHES];
 };
 
+static bool holds_launches(const struct lane *lane, bool are_calls) {
+    return are_calls ? lane->kind == LANE_SPANS && text_equal(lane->name, MPI_LANE)
+                     : lane->kind == LANE_STREAM;
+}
+
+bool sequence_exists(const struct trace *trace) {
+    for (uint32_t id = 1; id <= trace_counts(trace)->lanes; id++)
+        if (holds_launches(trace_lane(trace, id), false) ||
+            holds_launches(trace_lane(trace, id), true))
+            return true;
+    return false;
+}
+
 static void choose_lead(struct trace *trace, struct sequence *sequence) {
     struct map counts = {0};
     const uint32_t lanes = trace_counts(trace)->lanes;
     for (uint32_t id = 1; id <= lanes; id++) {
         const struct lane *lane = trace_lane(trace, id);
-        if (lane->kind == LANE_STREAM)
+        if (holds_launches(lane, sequence->is_of_calls))
             *map_put(&counts, (int64_t)lane->process << 32 | lane->device) += lane->event_count;
     }
     int64_t most = 0;
     for (uint32_t id = 1; id <= lanes; id++) {
         const struct lane *lane = trace_lane(trace, id);
         const int64_t *count = map_find(&counts, (int64_t)lane->process << 32 | lane->device);
-        if (lane->kind == LANE_STREAM && count && *count > most + most / 100 * LEAD_PERCENT) {
+        if (holds_launches(lane, sequence->is_of_calls) && count &&
+            *count > most + most / 100 * LEAD_PERCENT) {
             most = *count;
             sequence->process = lane->process;
             sequence->device = lane->device;
@@ -73,6 +91,10 @@ static bool advance(struct pass *pass, struct source *source) {
     if (!work)
         return false;
     source->work = *work;
+    if (trace_lane_of(pass->trace, work)->kind == LANE_SPANS) {
+        source->call_ns = work->start_ns;
+        return true;
+    }
     struct event call;
     pass_correct_end(pass, &source->work);
     if (!trace_event(pass->trace, source->work.link, &call)) {
@@ -94,12 +116,26 @@ static struct heap_entry entry_of(const struct builder *builder, size_t index) {
     return (struct heap_entry){source->call_ns, source->work.start_ns, index};
 }
 
+/* How often a rank polls is chance. */
+static bool *find_mpi_types(struct trace *trace) {
+    bool *types = xcalloc((size_t)trace_counts(trace)->types + 1, sizeof *types);
+    for (uint32_t id = 1; id <= trace_counts(trace)->types; id++) {
+        const struct event_type *type = trace_type(trace, id);
+        struct operation operation =
+            type->style == RANGE_MPI ? operation_of(type->name) : (struct operation){FLOW_NONE};
+        types[id] = operation.flow > FLOW_INIT && !operation.is_poll;
+    }
+    return types;
+}
+
 static void open_sources(struct builder *builder) {
     struct trace *trace = builder->pass->trace;
     struct scan_filter filter = scan_everything();
+    filter.types = builder->mpi_types;
     for (filter.track = 1; filter.track <= trace_counts(trace)->tracks; filter.track++) {
         const struct lane *lane = trace_lane(trace, trace_track(trace, filter.track)->lane);
-        if (lane->kind != LANE_STREAM || lane->process != builder->sequence->process ||
+        if (!holds_launches(lane, builder->sequence->is_of_calls) ||
+            lane->process != builder->sequence->process ||
             lane->device != builder->sequence->device)
             continue;
         array_push(&builder->sources,
@@ -148,7 +184,7 @@ static uint32_t new_form(struct builder *builder, uint32_t type) {
         form.name = new_symbol(sequence);
         array_last(&sequence->symbols)->is_name = true;
         form.name_number = builder->name_count++;
-        form.is_kernel = facts->kind == EVENT_KERNEL || facts->kind == EVENT_GRAPH;
+        form.is_kernel = facts->kind != EVENT_MEMCPY && facts->kind != EVENT_MEMSET;
     }
     form.type = type;
     form.shape = new_symbol(sequence);
@@ -252,6 +288,7 @@ struct sequence *sequence_new(struct pass *pass, struct error *error) {
     sequence->pages = spill_new(pass->request.scratch_folder);
     array_extend(&sequence->forms, 1);
     array_extend(&sequence->symbols, 1);
+    sequence->is_of_calls = pass->profile->first_gpu_ns == UNKNOWN;
     choose_lead(pass->trace, sequence);
     if (!sequence->process)
         return sequence;
@@ -262,6 +299,7 @@ struct sequence *sequence_new(struct pass *pass, struct error *error) {
     builder->forms_by_type =
         xcalloc((size_t)trace_counts(pass->trace)->types + 1, sizeof(uint32_t));
     builder->previous.call_ns = REACHES_NOTHING;
+    builder->mpi_types = sequence->is_of_calls ? find_mpi_types(pass->trace) : NULL;
     open_sources(builder);
     open_calls(builder);
     bool ok = merge_sources(builder, error);
@@ -275,6 +313,7 @@ struct sequence *sequence_new(struct pass *pass, struct error *error) {
     free(builder->forms_by_type);
     map_free(&builder->pair_symbols);
     free(builder->call_types);
+    free(builder->mpi_types);
     free(builder);
     if (ok)
         return sequence;

@@ -1,5 +1,6 @@
 /* The work that one process launched on one GPU, in the order of its launches, over all threads
- * and streams. A long sequence lies in a scratch file, so memory stays bounded. */
+ * and streams; or its MPI calls, in a run with no GPU work. A long sequence lies in a scratch file,
+ * so memory stays bounded. */
 #ifndef ANALYSIS_LOOP_SEQUENCE_H
 #define ANALYSIS_LOOP_SEQUENCE_H
 
@@ -44,7 +45,7 @@ struct form {
     uint32_t name, shape; /* symbols */
     uint32_t name_number; /* from 0, in the order of first use */
     bool is_first_of_name;
-    bool is_kernel; /* or a graph */
+    bool is_kernel; /* or a graph, or an MPI call */
 };
 
 enum {
@@ -54,6 +55,7 @@ enum {
 
 struct sequence {
     uint32_t process, device;
+    bool is_of_calls;
     int64_t count;
     ARRAY(struct symbol) symbols; /* by id */
     ARRAY(struct form) forms;     /* the first is zeroed, and unused */
@@ -69,8 +71,9 @@ struct sequence {
     struct error error;
 };
 
-/* Of the process and GPU that have the most launches; of equals, the first. It is empty if there
- * is no GPU work, and NULL on failure. */
+/* Whether the run has GPU work or MPI calls. */
+bool sequence_exists(const struct trace *trace);
+/* Of the process and GPU that have the most launches; of equals, the first. NULL on failure. */
 struct sequence *sequence_new(struct pass *pass, struct error *error);
 void sequence_free(struct sequence *sequence);
 /* False if the scratch file failed, after which launches read as zeros. */

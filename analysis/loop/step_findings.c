@@ -2,6 +2,7 @@
 
 #include "analysis/loop/slow_steps.h"
 #include "analysis/math/sums.h"
+#include "analysis/names/spelling.h"
 #include "base/units.h"
 
 enum {
@@ -39,17 +40,19 @@ static void add_slow_steps(struct profile *profile) {
                                                  loop->slow_excess_ns,
                                                  loop->slow_count,
                                                  {worst->step.start_ns, worst->step.end_ns, 0},
-                                                 each_ns});
+                                                 each_ns,
+                                                 UNKNOWN});
     free(cost);
     free(text);
     free(advice);
 }
 
-/* That the GPU idles while a program imports and compiles is no news. */
+/* That the GPU idles while a program imports and compiles is no news, nor that ranks then wait for
+ * each other. */
 static bool is_worth_saying_of_set_up(const struct profile *profile,
                                       const struct finding *finding) {
     return !finding_by_id(&profile->loop->findings, finding->id) &&
-           strcmp(finding->id, "gpu-starved") != 0 &&
+           !span_matches(span_of(finding->id), "gpu-starved late-rank exposed-communication") &&
            percent_of(finding->cost_ns, breakdown_wall(&profile->breakdown)) >= SET_UP_PERCENT;
 }
 

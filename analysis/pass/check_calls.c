@@ -71,22 +71,14 @@ static struct blocking explain_blocking(struct pass *pass, const struct symptom 
     return blocking;
 }
 
-/* A GPU runs one process's work at a time, and is idle while it turns to the next. */
-static bool ranks_share_gpus(const struct profile *profile) {
-    size_t working = 0;
-    array_for_each (rank, &profile->ranks)
-        working += rank->compute_ns > 0;
-    return working > 1 && working > profile->devices.count;
-}
-
 static const char *sharing_caveat(const struct pass *pass) {
-    return ranks_share_gpus(pass->profile)
+    return profile_ranks_share_gpus(pass->profile)
                ? " Ranks share a GPU, so that includes its time to switch between them."
                : "";
 }
 
 static const char *advice_unless_shared(const struct pass *pass, const char *advice) {
-    return ranks_share_gpus(pass->profile)
+    return profile_ranks_share_gpus(pass->profile)
                ? "Give each rank a GPU of its own, or run them under MPS, and then measure again."
                : advice;
 }

@@ -2,7 +2,6 @@
 
 #include "analysis/names/frames.h"
 #include "analysis/pass/draft.h"
-#include "analysis/pass/ranks.h"
 
 enum {
     FEWEST_SAMPLES = 5, /* a function with fewer may have been hit by chance */
@@ -40,7 +39,7 @@ static bool start_is_unseen(const struct profile *profile) {
 static void check_startup(struct pass *pass) {
     const struct profile *profile = pass->profile;
     int64_t ns = profile->breakdown.parts[PART_STARTUP];
-    if (profile->first_gpu_ns == UNKNOWN || profile->run.wall_is_guessed)
+    if (profile->run.wall_is_guessed)
         return;
     struct buffer text = {0};
     buffer_printf(&text, "%s, %.0f%% of the run, passes before the first GPU work",
@@ -133,20 +132,10 @@ static bool adds_to_line(struct pass *pass, const struct cause *detail, const st
 
 /* These four end the text's first sentence or add another, and return the advice. */
 static const char *blame_mpi(struct pass *pass, struct buffer *text, int64_t mpi_ns) {
-    const struct rank_time *late = NULL;
-    array_for_each (rank, &pass->profile->ranks)
-        late = rank->is_straggler && !profile_lacks_work(pass->profile) ? rank : late;
-    const struct straggler *found = profile_section(pass->profile, &straggler_section);
     buffer_printf(text, ", mostly in MPI (%s).",
                   units_duration(profile_per_step_ns(pass->profile, mpi_ns)).text);
-    if (!late)
-        return "That is sending, or waiting for other ranks: queue GPU work before it, so that the "
-               "two overlap.";
-    buffer_printf(text, " The others wait there for %s", late->label);
-    if (found->work)
-        buffer_printf(text, ", which spends its extra time %s", found->work);
-    buffer_add_char(text, '.');
-    return "Give the late rank less to do, or share its work out among the ranks.";
+    return "Record MPI's calls, as `cuview record` does, to tell sending from waiting for a late "
+           "rank.";
 }
 
 static const char *blame_line(struct pass *pass, struct buffer *text, const struct host_time *time,
@@ -235,13 +224,16 @@ static void check_starved(struct pass *pass) {
     if (profile->devices.count && together_ns < time.ns - time.ns / 20)
         buffer_printf(&text, " All GPUs are idle in host code at once for %s.",
                       draft_cost(pass, together_ns).text);
-    draft_report(pass,
-                 &(struct draft){"gpu-starved",
-                                 "GPU idle in host code",
-                                 pause_advice ? pause_advice : advice,
-                                 {.ns = time.ns, .evidence = evidence},
-                                 .names_its_code = true},
-                 buffer_take(&text));
+    if (mpi_ns > time.ns / 2 && profile->communication.rows.count) /* other findings say why */
+        buffer_free(&text);
+    else
+        draft_report(pass,
+                     &(struct draft){"gpu-starved",
+                                     "GPU idle in host code",
+                                     pause_advice ? pause_advice : advice,
+                                     {.ns = time.ns, .evidence = evidence},
+                                     .names_its_code = true},
+                     buffer_take(&text));
     array_free(&time.causes);
 }
 
@@ -258,6 +250,8 @@ static void check_overhead(struct pass *pass) {
 }
 
 void check_host(struct pass *pass) {
+    if (pass->profile->first_gpu_ns == UNKNOWN)
+        return;
     check_startup(pass);
     check_starved(pass);
     check_overhead(pass);

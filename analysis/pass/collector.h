@@ -4,6 +4,7 @@
 #define ANALYSIS_PASS_COLLECTOR_H
 
 #include "analysis/code/stacks.h"
+#include "analysis/comm/grid.h"
 #include "analysis/math/series.h"
 #include "analysis/math/sums.h"
 #include "analysis/pass/catalog.h"
@@ -45,6 +46,8 @@ struct pass_request {
     struct names *names;         /* of the trace alone, where the caller has them; else NULL */
     struct stacks *stacks;       /* the same */
     const struct profile *known; /* of the same run, to take its lacks from; or NULL */
+    struct comm **comm;   /* where pass_comm keeps the matches; NULL for a place of its own */
+    struct periods steps; /* those in which to look for late ranks, if any */
 };
 
 /* What the collectors of one walk share. */
@@ -62,7 +65,7 @@ struct pass {
 };
 
 enum {
-    MOST_NEEDS = 6
+    MOST_NEEDS = 7
 };
 
 struct collector {

@@ -1,6 +1,7 @@
 #include "analysis/pass/draft.h"
 
 #include "analysis/pass/time.h"
+#include "trace/read/identity.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -18,6 +19,8 @@ int64_t draft_span_ns(const struct pass *pass) {
     const struct profile *profile = pass->profile;
     if (profile->run.has_no_timeline)
         return profile->kernel_sum_ns;
+    if (profile->first_gpu_ns == UNKNOWN)
+        return profile->communication.span_ns;
     return profile->step_count ? breakdown_wall(&profile->breakdown)
                                : breakdown_active(&profile->breakdown);
 }
@@ -49,7 +52,8 @@ void draft_report(struct pass *pass, const struct draft *draft, char *text) {
                               draft->least_count ? symptom->count : UNKNOWN,
                               symptom->evidence,
                               profile->step_count ? profile_per_step_ns(profile, symptom->ns)
-                                                  : UNKNOWN};
+                                                  : UNKNOWN,
+                              draft->process ? process_rank(pass->trace, draft->process) : UNKNOWN};
     free(text);
     bool is_costly =
         draft->is_of_wall_time

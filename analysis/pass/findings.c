@@ -1,9 +1,11 @@
 #include "analysis/pass/findings.h"
 
 #include "analysis/pass/check_calls.h"
+#include "analysis/pass/check_communication.h"
 #include "analysis/pass/check_copies.h"
 #include "analysis/pass/check_host.h"
 #include "analysis/pass/check_shapes.h"
+#include "analysis/pass/communication.h"
 #include "analysis/pass/first_use.h"
 #include "analysis/pass/launches.h"
 #include "analysis/pass/rows.h"
@@ -15,6 +17,7 @@ static bool finish(struct pass *pass, void *context, struct error *error) {
     (void)context, (void)error;
     check_shapes(pass);
     if (!pass->profile->run.has_no_timeline) {
+        check_communication(pass);
         check_host(pass);
         check_calls(pass);
         check_copies(pass);
@@ -31,10 +34,10 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector findings_collector = {
     .name = "findings",
-    .version = 6,
+    .version = 7,
     .detail = PROFILE_OVERVIEW,
     .needs = {&rows_collector, &totals_collector, &launches_collector, &time_collector,
-              &first_use_collector, &threads_collector},
+              &first_use_collector, &threads_collector, &communication_collector},
     .finish = finish,
     .code = code,
 };

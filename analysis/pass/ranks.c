@@ -1,15 +1,10 @@
 #include "analysis/pass/ranks.h"
 
-#include "base/map.h"
 #include "trace/read/identity.h"
 
 enum {
-    STRAGGLER_PERCENT = 5, /* beyond the median rank; like GPUs differ by a few percent */
-    FEWEST_SAMPLES = 10,   /* inside MPI, of all ranks: fewer tell nothing */
-    SAMPLING_DEVIATIONS = 3,
+    FEWEST_SAMPLES = 10, /* inside MPI, of all ranks: fewer tell nothing */
 };
-
-const struct section_type straggler_section = {sizeof(struct straggler), NULL};
 
 struct process_state {
     struct rank_time time;
@@ -22,8 +17,7 @@ struct process_state {
 struct ranks {
     struct pass *pass;
     struct process_state *processes; /* by id */
-    struct map host_ns;              /* of ranges and sampled functions, by row and process */
-    int64_t mpi_samples, period_ns;
+    int64_t mpi_samples;
     bool has_mpi_calls;
 };
 
@@ -44,7 +38,6 @@ struct ranks *ranks_new(struct pass *pass) {
 }
 
 void ranks_free(struct ranks *ranks) {
-    map_free(&ranks->host_ns);
     free(ranks->processes);
     free(ranks);
 }
@@ -56,19 +49,12 @@ static void add_time(const struct ranks *ranks, const struct visit *visit, int64
         sum_add(sum, scope_overlap(ranks->pass->resolved, visit->lane->process, from_ns, to_ns));
 }
 
-static int64_t *host_time_of(struct ranks *ranks, const struct visit *visit) {
-    return map_put(&ranks->host_ns, (int64_t)visit->facts->row << 32 | visit->lane->process);
-}
-
 static void take_sample(struct ranks *ranks, struct process_state *process,
                         const struct visit *visit) {
     const struct event *sample = &visit->event;
-    if (!visit->facts->is_communication) {
-        sum_add(host_time_of(ranks, visit), sample->value);
+    if (!visit->facts->is_communication)
         return;
-    }
     ranks->mpi_samples++;
-    ranks->period_ns = max_i64(ranks->period_ns, sample->value);
     sum_add(&process->sampled_mpi_ns, sample->value);
     if (sample->start_ns >= max_i64(process->compute_reach_ns, process->wait_reach_ns))
         sum_add(&process->sampled_wait_ns, sample->value);
@@ -106,8 +92,6 @@ void ranks_take(struct ranks *ranks, const struct visit *visit) {
         take_sample(ranks, process, visit);
     else if (facts->kind != EVENT_RANGE || facts->is_communication)
         take_activity(ranks, process, visit, start_ns, end_ns);
-    else if (facts->type->style == RANGE_PUSH_POP)
-        add_time(ranks, visit, host_time_of(ranks, visit), start_ns, end_ns);
 }
 
 /* Samples inside MPI stand in for its calls where those were not recorded. */
@@ -140,76 +124,18 @@ static void list_rank(struct ranks *ranks, uint32_t id) {
     array_push(&pass->profile->ranks, time);
 }
 
-static int64_t outside_ns(const struct rank_time *rank) {
-    return rank->active_ns - rank->wait_ns;
-}
-
-static int compare_outside(const void *left, const void *right) {
-    return compare_i64(outside_ns(left), outside_ns(right));
-}
-
 static int compare_ranks(const void *left, const void *right) {
     const struct rank_time *a = left;
     const struct rank_time *b = right;
     return a->rank != b->rank ? compare_i64(a->rank, b->rank) : compare_i64(a->process, b->process);
 }
 
-/* How far two ranks must differ. A count of samples scatters by its square root. */
-static int64_t least_lateness_ns(const struct ranks *ranks, const struct rank_time *late,
-                                 const struct rank_time *usual) {
-    double sampled_ns = goes_by_samples(ranks) ? (double)(late->mpi_ns + usual->mpi_ns) : 0;
-    return max_i64(outside_ns(usual) / 100 * STRAGGLER_PERCENT,
-                   round_ns(SAMPLING_DEVIATIONS * sqrt(sampled_ns * (double)ranks->period_ns)));
-}
-
-/* The narrowest range or function that holds half of the time by which one rank is later than
- * another; or NULL. */
-static const char *find_extra_work(struct ranks *ranks, const struct rank_time *late,
-                                   const struct rank_time *usual) {
-    struct catalog *catalog = ranks->pass->catalog;
-    int64_t least_ns = INT64_MAX;
-    uint32_t best = 0;
-    for (uint32_t row = 0; row < catalog->rows.count; row++) {
-        const int64_t *own_ns = map_find(&ranks->host_ns, (int64_t)row << 32 | late->process);
-        const int64_t *other_ns = map_find(&ranks->host_ns, (int64_t)row << 32 | usual->process);
-        if (!own_ns || *own_ns >= least_ns)
-            continue;
-        int64_t extra_ns = *own_ns - (other_ns ? *other_ns : 0);
-        if (extra_ns > (outside_ns(late) - outside_ns(usual)) / 2) {
-            least_ns = *own_ns;
-            best = row;
-        }
-    }
-    if (least_ns == INT64_MAX)
-        return NULL;
-    bool is_range = catalog_facts(catalog, catalog->rows.items[best].type)->kind == EVENT_RANGE;
-    char *words =
-        xasprintf(is_range ? "inside \"%s\"" : "in function %s", catalog_short_name(catalog, best));
-    const char *kept = profile_text(ranks->pass->profile, words);
-    free(words);
-    return kept;
-}
-
-static void find_straggler(struct ranks *ranks) {
-    struct profile *profile = ranks->pass->profile;
-    array_sort(&profile->ranks, compare_outside);
-    struct rank_time *late = array_last(&profile->ranks);
-    const struct rank_time *usual = &profile->ranks.items[(profile->ranks.count - 1) / 2];
-    late->is_straggler =
-        outside_ns(late) - outside_ns(usual) > least_lateness_ns(ranks, late, usual);
-    struct straggler *found = profile_section(profile, &straggler_section);
-    found->work = late->is_straggler ? find_extra_work(ranks, late, usual) : NULL;
-}
-
 void ranks_finish(struct ranks *ranks) {
     struct profile *profile = ranks->pass->profile;
     for (uint32_t id = 1; id <= trace_counts(ranks->pass->trace)->processes; id++)
         list_rank(ranks, id);
-    if (profile->ranks.count < 2) {
+    if (profile->ranks.count < 2)
         array_free(&profile->ranks);
-        return;
-    }
-    find_straggler(ranks);
     array_sort(&profile->ranks, compare_ranks);
 }
 
@@ -222,11 +148,8 @@ static void code_rank(struct codec *codec, struct rank_time *rank) {
     code_amount(codec, &rank->wait_ns);
     code_amount(codec, &rank->nccl_ns);
     code_amount(codec, &rank->mpi_ns);
-    rank->is_straggler = code_number(codec, rank->is_straggler, 0, 1);
 }
 
 void ranks_code(struct codec *codec, struct profile *profile) {
     CODE_LIST(codec, &profile->ranks, code_rank)
-    struct straggler *straggler = profile_section(profile, &straggler_section);
-    code_optional_text(codec, &straggler->work);
 }

@@ -1,15 +1,9 @@
-/* Splits each rank's time into work and communication, and finds the one that the others wait for.
- * The collector of threads feeds it, and stores its results. */
+/* Splits each rank's time into work and communication. The collector of threads feeds it, and
+ * stores its results. */
 #ifndef ANALYSIS_PASS_RANKS_H
 #define ANALYSIS_PASS_RANKS_H
 
 #include "analysis/pass/collector.h"
-
-extern const struct section_type straggler_section; /* a struct straggler */
-
-struct straggler {
-    const char *work; /* where it spends its extra time, as `in function f`; NULL if not known */
-};
 
 NEVER_NULL struct ranks *ranks_new(struct pass *pass);
 void ranks_free(struct ranks *ranks);

@@ -340,7 +340,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector rows_collector = {
     .name = "by_name",
-    .version = 2,
+    .version = 3,
     .detail = PROFILE_ROWS,
     .lane_kinds = WALKED_LANES,
     .begin = begin,

@@ -211,7 +211,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector threads_collector = {
     .name = "threads",
-    .version = 5,
+    .version = 6,
     .detail = PROFILE_OVERVIEW,
     .lane_kinds = WALKED_LANES,
     .begin = begin,

@@ -219,6 +219,8 @@ bool pass_run(struct trace *trace, const struct pass_request *request,
     pass.series = series_set_new(request->scratch_folder, 0);
     pass.names = request->names ? request->names : names_new(&trace, 1);
     pass.stacks = pass.request.stacks = request->stacks ? request->stacks : stacks_new(trace);
+    struct comm *comm = NULL;
+    pass.request.comm = request->comm ? request->comm : &comm;
     pass.catalog = catalog_new(trace, profile, pass.resolved, pass.names);
     find_extents(&pass);
     array_for_each (lack, &profile->lacks)
@@ -227,6 +229,7 @@ bool pass_run(struct trace *trace, const struct pass_request *request,
 
     bool ok = collect(&pass, collectors, error);
 
+    comm_free(comm);
     map_free(&pass.true_ends);
     free(pass.process_extents);
     free(pass.device_extents);

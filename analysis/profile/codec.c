@@ -128,5 +128,6 @@ void code_finding(struct codec *codec, struct finding *finding) {
     code_amount(codec, &finding->cost_ns);
     code_maybe(codec, &finding->count);
     code_maybe(codec, &finding->step_cost_ns);
+    code_maybe(codec, &finding->rank);
     code_evidence(codec, &finding->evidence);
 }

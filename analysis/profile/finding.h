@@ -16,6 +16,7 @@ struct finding {
     int64_t count;      /* the calls, copies or launches behind it; UNKNOWN if it has none */
     struct evidence evidence;
     int64_t step_cost_ns; /* of `cost_ns`, for each steady step; UNKNOWN if it is not of steps */
+    int64_t rank;         /* the one that it blames, or UNKNOWN */
 };
 
 struct finding_list {

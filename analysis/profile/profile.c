@@ -141,6 +141,8 @@ void profile_free(struct profile *profile) {
     array_free(&profile->devices);
     array_free(&profile->threads);
     array_free(&profile->ranks);
+    array_free(&profile->communication.rows);
+    array_free(&profile->communication.ranks);
     array_free(&profile->findings);
     array_free(&profile->minor_findings);
     array_free(&profile->rows);
@@ -153,6 +155,10 @@ void profile_free(struct profile *profile) {
 
 const struct finding_list *profile_findings(const struct profile *profile) {
     return profile->loop ? &profile->loop->findings : &profile->findings;
+}
+
+const struct communication *profile_communication(const struct profile *profile) {
+    return profile->loop ? &profile->loop->steady->communication : &profile->communication;
 }
 
 double profile_per_step(const struct profile *profile, int64_t sum) {
@@ -214,6 +220,13 @@ bool profile_lacks_work(const struct profile *profile) {
             sum_add(&lost, lack->size.count);
     int64_t ranks = max_i64((int64_t)profile->ranks.count, 1);
     return lost > profile->work_count / ranks / NEGLIGIBLE_ONE_IN;
+}
+
+bool profile_ranks_share_gpus(const struct profile *profile) {
+    size_t working = 0;
+    array_for_each (rank, &profile->ranks)
+        working += rank->compute_ns > 0;
+    return working > 1 && working > profile->devices.count;
 }
 
 double profile_host_share(const struct profile *profile) {

@@ -7,6 +7,7 @@
 #include "analysis/names/canonical.h"
 #include "analysis/names/classes.h"
 #include "analysis/profile/breakdown.h"
+#include "analysis/profile/communication.h"
 #include "analysis/profile/costs.h"
 #include "analysis/profile/lacks.h"
 #include "analysis/profile/loop.h"
@@ -35,7 +36,7 @@ struct row {
     const char *domain, *location;
     struct name_keys keys; /* `keys.exact` is its name_key */
     struct distribution time;
-    struct distribution bytes;          /* of copies and memsets */
+    struct distribution bytes;          /* of copies, memsets and MPI calls */
     int64_t overlapped_ns;              /* while an earlier kernel still ran on the same GPU */
     int64_t first_event, slowest_event; /* ids */
     /* Of a kernel, the usual neighbours in the order of launch, and the usual enclosing range:
@@ -97,7 +98,6 @@ struct rank_time {
     int64_t compute_ns; /* a kernel other than NCCL's runs */
     int64_t wait_ns;    /* in NCCL or MPI, and no such kernel runs */
     int64_t nccl_ns, mpi_ns;
-    bool is_straggler; /* has clearly the most time outside `wait_ns` */
 };
 
 /* Stored apart, so that a first frame need not load a table of every name. */
@@ -142,10 +142,11 @@ struct profile {
     int64_t copy_busy_ns, copy_overlap_ns; /* a copy runs; and a kernel too, on the same GPU */
     /* Of the two idle parts: before work whose launch had returned, and so not the host's doing. */
     int64_t queued_api_ns, queued_host_ns;
-    int64_t overhead_ns;                /* the profiler's, on the program's threads */
-    int64_t gpu_step_ns, host_step_ns;  /* of the clocks */
-    ARRAY(struct thread_time) threads;  /* those with anything to show, the busiest first */
-    ARRAY(struct rank_time) ranks;      /* empty for a single process */
+    int64_t overhead_ns;               /* the profiler's, on the program's threads */
+    int64_t gpu_step_ns, host_step_ns; /* of the clocks */
+    ARRAY(struct thread_time) threads; /* those with anything to show, the busiest first */
+    ARRAY(struct rank_time) ranks;     /* empty for a single process */
+    struct communication communication;
     struct finding_list findings;       /* the costliest first */
     struct finding_list minor_findings; /* too cheap to show */
 
@@ -176,6 +177,8 @@ const void *profile_find_section(const struct profile *profile, const struct sec
 const char *profile_text(struct profile *profile, const char *text);
 /* Those to show: the loop's if there is one, and otherwise those of the whole scope. */
 NEVER_NULL const struct finding_list *profile_findings(const struct profile *profile);
+/* That which says who is late: the steady steps' if there is a loop. */
+NEVER_NULL const struct communication *profile_communication(const struct profile *profile);
 /* One of its sums, for one step if it is of steps, and otherwise as it is. */
 double profile_per_step(const struct profile *profile, int64_t sum);
 int64_t profile_per_step_ns(const struct profile *profile, int64_t sum_ns); /* rounded */
@@ -187,6 +190,8 @@ int64_t profile_starved_ns(const struct profile *profile, enum part part);
 const char *profile_why_no_gpu_work(const struct profile *profile);
 /* Whether so much GPU work has no record that its sums are not to be compared with each other. */
 bool profile_lacks_work(const struct profile *profile);
+/* A GPU runs one process's work at a time, and is idle while it turns to the next. */
+bool profile_ranks_share_gpus(const struct profile *profile);
 /* The share of the idle time, 0 to 1, in which the GPU waits for the host. */
 double profile_host_share(const struct profile *profile);
 /* The line that holds over half of the GPU's idle time, in calls and in host code; or NULL. */

@@ -6,6 +6,7 @@
 #include "analysis/explain/prose.h"
 #include "analysis/loop/finder.h"
 #include "report/tables_align.h"
+#include "report/tables_comm.h"
 
 enum {
     MOST_CHANGES = 8,
@@ -54,7 +55,7 @@ void results_release(struct results *results) {
 
 static void make_run_tables(const struct report_run *run, struct table **tables) {
     tables[RUN_TABLE_DEVICES] = table_of_devices(run);
-    tables[RUN_TABLE_RANKS] = table_of_ranks(run);
+    tables[RUN_TABLE_RANKS] = table_of_ranks(run, false);
     tables[RUN_TABLE_THREADS] = table_of_threads(run, SIZE_MAX);
     tables[RUN_TABLE_FUNCTIONS] = table_of_rows(run, KIND_BIT(EVENT_SAMPLE), SIZE_MAX);
     tables[RUN_TABLE_OS_CALLS] = table_of_rows(run, KIND_BIT(EVENT_OS_CALL), SIZE_MAX);
