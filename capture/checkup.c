@@ -154,6 +154,14 @@ static void check_nvtx(struct checkup *checkup) {
         checkup_add(checkup, "NVTX", true, "ranges and marks are recorded, with or without a GPU");
 }
 
+static void check_mpi(struct checkup *checkup, const char *library) {
+    const char *problem = NULL;
+    char *preload = injection_preload(library, &problem);
+    checkup_add(checkup, "MPI", preload != NULL, "%s",
+                preload ? "calls are recorded where MPI is a shared library" : problem);
+    free(preload);
+}
+
 /* NULL if it works. The caller frees it. */
 static char *perf_problem(int64_t period_ns) {
     struct perf *perf =
@@ -211,6 +219,7 @@ void checkup_recording(struct checkup *checkup) {
     check_gpu(checkup, library);
     if (library) {
         check_nvtx(checkup);
+        check_mpi(checkup, library);
         check_stacks(checkup, library);
     }
     check_cpu(checkup);

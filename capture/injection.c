@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "capture/inject/settings.h"
 #include "config.h"
 
 #include <unistd.h>
@@ -25,6 +24,21 @@ char *injection_library(void) {
     free(folder);
     free(program);
     return library;
+}
+
+char *injection_preload(const char *library, const char **problem) {
+    char *folder = path_folder(library);
+    char *path = xasprintf("%s/" PRELOAD_LIBRARY, folder);
+    free(folder);
+    if (access(path, R_OK) != 0)
+        *problem = PRELOAD_LIBRARY " is missing; install cuview again";
+    else if (strpbrk(path, " :$"))
+        *problem = "LD_PRELOAD cannot name a folder with a space, a colon or a dollar sign; "
+                   "install cuview in another";
+    else
+        return path;
+    free(path);
+    return NULL;
 }
 
 const char *injection_rival(const char *variable) {
@@ -76,6 +90,28 @@ static void plan_loading(struct injection *injection, const char *library) {
                xasprintf("ACC_PROFLIB=%s%s%s", others ? others : "", others ? ";" : "", library));
 }
 
+/* Adds to a list of words that are parted by colons. */
+static void append(struct injection *injection, const char *variable, const char *word) {
+    const char *others = getenv(variable);
+    bool has_others = others && *others;
+    array_push(&injection->variables, xasprintf("%s=%s%s%s", variable, has_others ? others : "",
+                                                has_others ? ":" : "", word));
+}
+
+static void plan_mpi(struct injection *injection, const char *library) {
+    const char *problem = NULL;
+    char *preload = injection_preload(library, &problem);
+    if (!preload) {
+        add_warning(injection, SPOOL_INFO, xasprintf("MPI calls were not recorded: %s", problem));
+        return;
+    }
+    append(injection, "LD_PRELOAD", preload);
+    /* AddressSanitizer ends a program in which any library comes before its own, lest that one
+     * replace malloc. This one does not. */
+    append(injection, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    free(preload);
+}
+
 void injection_plan(struct injection *injection, const char *spool,
                     const struct injection_options *options) {
     *injection = (struct injection){0};
@@ -86,6 +122,8 @@ void injection_plan(struct injection *injection, const char *spool,
         add_warning(injection, SPOOL_GPU_NOT_TRACED,
                     xstrdup("only CPU data was recorded: " INJECTION_LIBRARY " is missing; keep "
                             "cuview's bin and lib folders together"));
+    if (library && (options->flags & CAPTURE_MPI))
+        plan_mpi(injection, library);
     free(library);
     set(injection, SETTING_SPOOL, spool);
     array_push(&injection->variables, xasprintf(SETTING_FLAGS "=%lld", (long long)options->flags));

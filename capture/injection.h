@@ -3,12 +3,11 @@
 #define CAPTURE_INJECTION_H
 
 #include "base/array.h"
+#include "capture/inject/settings.h"
 #include "importers/spool/format.h"
 
 #include <stdbool.h>
 #include <stdint.h>
-
-#define INJECTION_LIBRARY "libcuview-inject.so"
 
 struct injection_options {
     int64_t flags;     /* enum capture_flag */
@@ -32,6 +31,9 @@ void injection_free(struct injection *injection);
 
 /* The library's absolute path, found from where cuview itself is; or NULL. The caller frees it. */
 char *injection_library(void);
+/* The preloaded library's path, beside that one. NULL, with the reason, if it cannot be preloaded.
+ * The caller frees it. */
+char *injection_preload(const char *library, const char **problem);
 /* The other tool that this variable would load, or NULL. */
 const char *injection_rival(const char *variable);
 bool injection_machine_has_driver(void);

@@ -2,6 +2,8 @@
 #include "capture/recorder.h"
 
 #include "base/buffer.h"
+#include "base/file.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "capture/child.h"
 #include "capture/converter.h"
@@ -60,6 +62,7 @@ static char *describe_options(const struct recorder_options *options) {
     buffer_add_text(&text, options->sample_period_ns ? ", CPU samples" : "");
     buffer_add_text(&text, flags & CAPTURE_NATIVE_STACKS ? ", all stacks" : "");
     buffer_add_text(&text, flags & CAPTURE_STACKS ? "" : ", no stacks");
+    buffer_add_text(&text, flags & CAPTURE_MPI ? "" : ", no MPI");
     buffer_add_text(&text, flags & CAPTURE_ALL_CALLS ? ", all calls" : "");
     buffer_add_text(&text, flags & CAPTURE_ALLOCATIONS ? ", memory use" : "");
     buffer_add_text(&text, flags & CAPTURE_UNIFIED_MEMORY ? ", page faults" : "");
@@ -137,11 +140,25 @@ static bool plan_windows(struct recorder *recorder, const char *spool, int64_t s
     return ok;
 }
 
+bool recorder_is_mpi_launcher(const char *program) {
+    return text_starts_with(program, "mpirun") || text_starts_with(program, "mpiexec");
+}
+
+static bool expects_mpi(const struct recorder_options *options) {
+    const struct launcher *launcher = options->placement.launcher;
+    return (options->injection.flags & CAPTURE_MPI) &&
+           ((launcher && launcher->is_for_mpi) ||
+            recorder_is_mpi_launcher(path_name(options->arguments[0])));
+}
+
 /* The run starts when this returns. */
 static bool write_preamble(struct recorder *recorder, const struct injection *injection,
                            const char *spool) {
     array_for_each (warning, &injection->warnings)
         put_text(recorder, SPOOL_NOTE, warning->kind, warning->text);
+    if (expects_mpi(recorder->options))
+        spool_output_put(recorder->output,
+                         &(struct spool_record){SPOOL_MPI_WORLD, spool_now(), .world = {-1, -1}});
     start_watching(recorder);
     spool_output_flush(recorder->output);
     char *command = command_line(recorder->options->arguments);

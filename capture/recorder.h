@@ -27,6 +27,8 @@ struct recorder_outcome {
     int wait_status;
 };
 
+bool recorder_is_mpi_launcher(const char *program); /* by its name, without the folder */
+
 /* Returns when the program has ended. False if it never started. `spool` has then been read as far
  * as time allowed: read the rest, and finish it. */
 bool recorder_run(const struct recorder_options *options, const struct target *target,

@@ -6,6 +6,7 @@
 #include "capture/child.h"
 #include "capture/recorder.h"
 #include "cli/run.h"
+#include "trace/message.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -25,13 +26,14 @@ static const struct option_spec record_options[] = {
     {"output", 'o', "FILE", NULL, "Where to write; %r rank, %h host, %p pid, %j job"},
     {"force", 'f', NULL, NULL, "Replace an earlier recording of that name"},
     {"stacks", 0, "WHICH", "auto|all|none",
-     "Of CUDA calls; auto takes Python's, or else native ones"},
+     "Of CUDA and MPI calls; auto takes Python's, else native"},
     {"sample", 0, NULL, NULL, "Sample what each thread runs, with its callers"},
     {"sample-rate", 0, "HZ", NULL, "Sample this often, rather than 997 times a second"},
     {"allocations", 0, NULL, NULL, "Record how much GPU and pinned memory is in use"},
     {"unified-memory", 0, NULL, NULL, "Record migrations and page faults of managed memory"},
     {"all-calls", 0, NULL, NULL, "Record trivial CUDA calls too, such as cudaGetDevice"},
     {"whole-graphs", 0, NULL, NULL, "Record a graph launch as one event, which costs less"},
+    {"no-mpi", 0, NULL, NULL, "Record no MPI calls, and leave LD_PRELOAD alone"},
     {"delay", 0, "TIME", NULL, "Record nothing of the first TIME, as in 30s"},
     {"duration", 0, "TIME", NULL, "Record only this long; the program runs on"},
     {"profiler-api", 0, NULL, NULL, "Record only from cudaProfilerStart to cudaProfilerStop"},
@@ -49,6 +51,7 @@ static int64_t capture_flags(const struct invocation *call) {
            (text_equal(stacks, "all") ? CAPTURE_NATIVE_STACKS : 0) |
            (option_given(call, "sample") || option_given(call, "sample-rate") ? CAPTURE_SAMPLES
                                                                               : 0) |
+           (option_given(call, "no-mpi") ? 0 : CAPTURE_MPI) |
            (option_given(call, "all-calls") ? CAPTURE_ALL_CALLS : 0) |
            (option_given(call, "allocations") ? CAPTURE_ALLOCATIONS : 0) |
            (option_given(call, "unified-memory") ? CAPTURE_UNIFIED_MEMORY : 0) |
@@ -121,10 +124,17 @@ static int64_t count_events(const struct trace *trace, enum lane_kind kind) {
     return count;
 }
 
+static bool has_mpi_calls(const struct trace *trace) {
+    for (uint32_t id = 1; id <= trace_counts(trace)->lanes; id++)
+        if (trace_lane(trace, id)->kind == LANE_SPANS &&
+            text_equal(trace_lane(trace, id)->name, MPI_LANE))
+            return true;
+    return false;
+}
+
 static void explain_missing_cuda(const struct invocation *call) {
     const char *program = path_name(call->operands.items[0]);
-    if (text_equal(program, "srun") || text_starts_with(program, "mpirun") ||
-        text_starts_with(program, "mpiexec"))
+    if (text_equal(program, "srun") || recorder_is_mpi_launcher(program))
         say(call, "to record each rank, put cuview after the launcher: %s ... cuview record ...",
             program);
     else if (!injection_machine_has_driver())
@@ -147,7 +157,8 @@ static void report(const struct invocation *call, const struct target *target,
         return;
     int64_t operations = count_events(trace, LANE_STREAM);
     const struct run_info *run = trace_run(trace);
-    if (!is_explained && !run->driver && count_events(trace, LANE_API) == 0)
+    if (!is_explained && !run->driver && count_events(trace, LANE_API) == 0 &&
+        !has_mpi_calls(trace))
         explain_missing_cuda(call);
     say(call, "wrote %s (%s%s, %s GPU operations, %s events); open %s with: cuview %s",
         target->slot.path, run->state == RUN_CUT_SHORT ? "cut short, " : "",
@@ -261,7 +272,7 @@ static int run_record(const struct invocation *call) {
 const struct command record_command = {
     .name = "record",
     .operands = "[--] PROGRAM [ARGUMENT...]",
-    .summary = "Run a program and record its GPU work, CUDA calls, ranges and threads",
+    .summary = "Run a program and record its GPU work, CUDA and MPI calls, and threads",
     .details = "The program needs no changes, and record exits as it does. While it runs, and "
                "after a kill, the recording opens under the same name.\n\n"
                "Under srun or mpirun, put cuview after the launcher. Each rank writes its own "

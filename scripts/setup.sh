@@ -31,6 +31,8 @@ test  command:zstd            zstd                zstd
 test  command:ps              procps              procps-ng
 test  command:mpirun          openmpi-bin         openmpi
 test  command:mpiexec.hydra   mpich               -
+test  library:ompi-c          libopenmpi-dev      -
+test  library:mpich           libmpich-dev        -
 test  command:nm              binutils            binutils
 test  command:gfortran        gfortran            fortran-compiler
 test  command:python3         python3             python

@@ -26,6 +26,7 @@ static const struct message_field {
     FIELD(receive_number, ATTRIBUTE_INTEGER),
     FIELD(receive_bytes, ATTRIBUTE_INTEGER),
     FIELD(calls, ATTRIBUTE_INTEGER),
+    FIELD(unfinished, ATTRIBUTE_INTEGER),
 };
 _Static_assert(COUNT_OF(fields) == MESSAGE_ATTRIBUTES, "one attribute for each field");
 

@@ -32,7 +32,8 @@ struct message {
     int64_t number;
     /* Of the receiving half of a call that also sends. */
     int64_t receive_tag, receive_number, receive_bytes;
-    int64_t calls; /* that the event stands for: a polling loop is one event */
+    int64_t calls;      /* that the event stands for: a polling loop is one event */
+    int64_t unfinished; /* 1 if the call had not returned: its end is when it was last seen */
     /* Of a kernel, where the source describes it and not the call that launched it. */
     const char *operation; /* "ncclAllReduce" */
     int64_t bytes;
@@ -40,7 +41,7 @@ struct message {
 
 enum {
     NUMBER_LOST = -1,
-    MESSAGE_ATTRIBUTES = 14, /* at most */
+    MESSAGE_ATTRIBUTES = 15, /* at most */
 };
 
 struct message message_unknown(void);

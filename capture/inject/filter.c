@@ -1,4 +1,4 @@
-/* Decides whether a CUDA record lies inside a capture window. */
+/* Decides whether a record lies inside a capture window. */
 #include "capture/inject/filter.h"
 
 #include "importers/spool/windows.h"
@@ -29,6 +29,25 @@ static bool was_launched_inside(const struct filter *filter, uint32_t id) {
     return false;
 }
 
+static bool touches_window(const struct spool_windows *windows, const struct spool_record *call) {
+    size_t next = spool_windows_find(windows, call->time_ns);
+    return next < windows->count &&
+           windows->items[next].from_ns <= call->time_ns + call->mpi.duration_ns;
+}
+
+/* Messages and collectives before a window are counted, so that those inside it can be matched.
+ * What a receive got is known only at its end, which may come after the last window. */
+static bool mpi_passes(struct filter *filter, const struct spool_record *record) {
+    bool is_call = record->kind == SPOOL_MPI_CALL;
+    int64_t request = is_call ? record->mpi.request : record->request.id;
+    if (spool_windows_are_past(&filter->windows, record->time_ns))
+        return !is_call && request <= filter->last_request;
+    if (request > filter->last_request)
+        filter->last_request = request;
+    return request || record->mpi.role != SPOOL_AS_OTHER ||
+           touches_window(&filter->windows, record);
+}
+
 bool filter_passes(struct filter *filter, const struct spool_record *record) {
     if (!filter->windows.wanted)
         return true;
@@ -55,10 +74,16 @@ bool filter_passes(struct filter *filter, const struct spool_record *record) {
     case SPOOL_CODE:
         return is_inside ||
                spool_windows_hold(&filter->windows, record->time_ns + record->call.duration_ns);
+    case SPOOL_MPI_CALL:
+    case SPOOL_MPI_REQUEST:
+        return mpi_passes(filter, record);
+    case SPOOL_MPI_OPEN_CALL:
+        return touches_window(&filter->windows, record);
     case SPOOL_PUSH: /* a range from before a window may reach into it */
     case SPOOL_POP:
     case SPOOL_START:
     case SPOOL_STOP:
+    case SPOOL_PAYLOAD:
     case SPOOL_ALLOCATION:
         return !spool_windows_are_past(&filter->windows, record->time_ns);
     default:

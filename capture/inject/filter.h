@@ -1,4 +1,4 @@
-/* Keeps CUDA records from outside the wanted windows out of the spool. GPU work counts as inside
+/* Keeps records from outside the wanted windows out of the spool. GPU work counts as inside
  * if it was launched inside, however late it ran. */
 #ifndef CAPTURE_INJECT_FILTER_H
 #define CAPTURE_INJECT_FILTER_H
@@ -18,6 +18,7 @@ struct filter {
         uint32_t first, count;
     } spans[FILTER_SPANS];
     size_t span_count;
+    int64_t last_request; /* the highest id of an MPI request that has passed */
 };
 
 bool filter_passes(struct filter *filter, const struct spool_record *record);

@@ -1,6 +1,7 @@
 /* Implements NVTX by filling in its function tables. This needs neither CUPTI nor a GPU. */
 #include "base/utf8.h"
 #include "capture/inject/session.h"
+#include "trace/message.h"
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
@@ -108,6 +109,83 @@ static struct spool_record record_of(enum spool_kind kind, nvtxDomainHandle_t do
     };
 }
 
+/* nvtxPayloadData_t, and the payload type that points to a list of them. Older headers lack both.
+ */
+struct structure {
+    uint64_t schema;
+    size_t size;
+    const void *bytes;
+};
+#define PAYLOAD_TYPE_STRUCTURES 0xDFBD0009
+
+/* Only NCCL's can be read without their schemas. It gives a range one. */
+static void read_structure(struct spool_record *record, nvtxDomainHandle_t domain,
+                           const struct structure *first, size_t count) {
+    if (!domain || strcmp(((struct handle *)domain)->text, NCCL_DOMAIN) != 0 || !first ||
+        count == 0 || !first->bytes || first->size > sizeof record->payload.words)
+        return;
+    record->payload.kind = SPOOL_STRUCTURE;
+    record->payload.schema = (int64_t)first->schema;
+    record->payload.size = (int64_t)first->size;
+    memcpy(record->payload.words, first->bytes, first->size);
+}
+
+static void set_integer(struct spool_record *record, enum spool_payload_kind kind, int64_t value) {
+    record->payload.kind = kind;
+    record->payload.words[0] = value;
+}
+
+static void set_real(struct spool_record *record, double value) {
+    record->payload.kind = SPOOL_REAL;
+    memcpy(record->payload.words, &value, sizeof value);
+}
+
+static void read_payload(struct spool_record *record, nvtxDomainHandle_t domain,
+                         const nvtxEventAttributes_t *event) {
+    switch ((uint32_t)event->payloadType) {
+    case NVTX_PAYLOAD_TYPE_UNSIGNED_INT64:
+        set_integer(record, SPOOL_UNSIGNED, event->payload.llValue);
+        break;
+    case NVTX_PAYLOAD_TYPE_INT64:
+        set_integer(record, SPOOL_INTEGER, event->payload.llValue);
+        break;
+    case NVTX_PAYLOAD_TYPE_UNSIGNED_INT32:
+        set_integer(record, SPOOL_INTEGER, event->payload.uiValue);
+        break;
+    case NVTX_PAYLOAD_TYPE_INT32:
+        set_integer(record, SPOOL_INTEGER, event->payload.iValue);
+        break;
+    case NVTX_PAYLOAD_TYPE_DOUBLE:
+        set_real(record, event->payload.dValue);
+        break;
+    case NVTX_PAYLOAD_TYPE_FLOAT:
+        set_real(record, event->payload.fValue);
+        break;
+    case PAYLOAD_TYPE_STRUCTURES: /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        read_structure(record, domain, (const void *)(uintptr_t)event->payload.ullValue,
+                       (size_t)event->reserved0);
+        break;
+    default:
+        break;
+    }
+}
+
+static struct spool_record payload_for(const struct spool_record *range) {
+    return (struct spool_record){SPOOL_PAYLOAD, range->time_ns, .payload = {range->range.tid}};
+}
+
+static void put_with_payload(const struct spool_record *range, nvtxDomainHandle_t domain,
+                             const nvtxEventAttributes_t *event) {
+    if (event && event->size >= offsetof(nvtxEventAttributes_t, messageType) &&
+        (event->category || event->payloadType)) {
+        struct spool_record record = payload_for(range);
+        record.payload.category = event->category;
+        read_payload(&record, domain, event);
+        session_put(&record);
+    }
+    session_put(range);
+}
+
 static bool is_capture_range(const char *name) {
     return name && session_capture_range() && strcmp(name, session_capture_range()) == 0;
 }
@@ -116,7 +194,7 @@ static void domain_mark(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *
     char *owned = NULL;
     struct spool_record record = record_of(SPOOL_MARK, domain, 0);
     record.text[0] = message_of(event, &owned);
-    session_put(&record);
+    put_with_payload(&record, domain, event);
     free(owned);
 }
 
@@ -132,12 +210,13 @@ static int domain_push(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *e
         nesting.window_level = level + 1;
         session_window_edge(true, record.time_ns);
     }
-    session_put(&record);
+    put_with_payload(&record, domain, event);
     free(owned);
     return level;
 }
 
-static int domain_pop(nvtxDomainHandle_t domain) {
+/* NCCL describes a new communicator only at the end of the range that makes it. */
+static int payload_pop(nvtxDomainHandle_t domain, const struct structure *first, size_t count) {
     int slot = slot_of(domain);
     if (nesting.levels[slot] == 0)
         return -1;
@@ -147,8 +226,17 @@ static int domain_pop(nvtxDomainHandle_t domain) {
         nesting.window_level = 0;
         session_window_edge(false, record.time_ns);
     }
+    if (count > 0) {
+        struct spool_record payload = payload_for(&record);
+        read_structure(&payload, domain, first, count);
+        session_put(&payload);
+    }
     session_put(&record);
     return level;
+}
+
+static int domain_pop(nvtxDomainHandle_t domain) {
+    return payload_pop(domain, NULL, 0);
 }
 
 static nvtxRangeId_t domain_start(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {
@@ -159,7 +247,7 @@ static nvtxRangeId_t domain_start(nvtxDomainHandle_t domain, const nvtxEventAttr
     bool is_window = is_capture_range(record.text[0]);
     if (is_window)
         session_window_edge(true, record.time_ns);
-    session_put(&record);
+    put_with_payload(&record, domain, event);
     free(owned);
     return (uint64_t)record.range.key | (is_window ? WINDOW_BIT : 0);
 }
@@ -327,8 +415,8 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_export_table) {
     return 1;
 }
 
-/* Events of the payload extension are recorded without their payloads, and so without names. They
- * must still take their place among the others: any pop may end such a push. */
+/* Other events of the payload extension are recorded without their payloads, and so without names.
+ * They must still take their place among the others: any pop may end such a push. */
 static void payload_mark(nvtxDomainHandle_t domain) {
     domain_mark(domain, NULL);
 }
@@ -364,7 +452,7 @@ int InitializeInjectionNvtxExtension(struct extension *extension) {
         FIRST_EVENT_SLOT = 2
     };
     const intptr_t functions[] = {(intptr_t)payload_mark, (intptr_t)payload_push,
-                                  (intptr_t)domain_pop,   (intptr_t)payload_start,
+                                  (intptr_t)payload_pop,  (intptr_t)payload_start,
                                   (intptr_t)domain_end,   (intptr_t)domain_is_enabled};
     if (!session_load() || extension->module != PAYLOAD_MODULE || extension->segment_count == 0)
         return 0;

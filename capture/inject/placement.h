@@ -20,6 +20,7 @@ struct launcher {
     const char *marks[3];    /* those that all ranks of one launch share */
     const char *proof;       /* must be set too */
     const char *proof_start; /* and start so */
+    bool is_for_mpi;         /* it is part of an MPI, so its ranks are expected to call that */
 };
 
 /* Where the launcher put this process. */

@@ -48,7 +48,7 @@ enum queue_outcome queue_put(struct queue *queue, const struct spool_record *rec
     enum queue_outcome outcome = QUEUE_FULL;
     pthread_mutex_lock(&queue->lock);
     size_t size = queue->size + entry.size;
-    if (size <= QUEUE_BYTES) {
+    if (size <= QUEUE_BYTES && !queue->is_stalled) {
         copy_in(queue->filling + queue->size, &entry, record);
         outcome = queue->size < WAKE_BYTES && size >= WAKE_BYTES ? QUEUE_FILLING_UP : QUEUE_TAKEN;
         queue->size = size;

@@ -50,6 +50,7 @@ static struct {
     struct queue queue;
     sem_t wake;
     void (*_Atomic gpu_flush)(bool is_last);
+    void (*_Atomic mpi_flush)(bool is_last);
     atomic_int wanted_stage, reached_stage, ending;
     atomic_uint progress;
     atomic_bool is_stuck; /* a wait for the writing thread timed out */
@@ -233,10 +234,17 @@ static void wait_for_work(int64_t patience_ns) {
     sem_timedwait(&session.wake, &(struct timespec){until / 1000000000, until % 1000000000});
 }
 
+static void flush_mpi(bool is_last) {
+    void (*mpi_flush)(bool) = atomic_load(&session.mpi_flush);
+    if (mpi_flush)
+        mpi_flush(is_last);
+}
+
 static void reach_stage(enum stage stage) {
     void (*gpu_flush)(bool) = atomic_exchange(&session.gpu_flush, NULL);
     if (gpu_flush)
         gpu_flush(true);
+    flush_mpi(stage == STAGE_ENDED);
     write_out(stage != STAGE_ENDED);
     if (stage == STAGE_ENDED) {
         atomic_store(&session.phase, PHASE_OVER);
@@ -270,6 +278,7 @@ static void *run_writer(void *unused) {
             void (*gpu_flush)(bool) = atomic_load(&session.gpu_flush);
             if (gpu_flush)
                 gpu_flush(false);
+            flush_mpi(false);
             write_out(true);
         }
     }
@@ -366,6 +375,10 @@ void session_window_edge(bool opens, int64_t time_ns) {
 
 void session_set_gpu_flush(void (*flush)(bool is_last)) {
     atomic_store(&session.gpu_flush, flush);
+}
+
+void session_set_mpi_flush(void (*flush)(bool is_last)) {
+    atomic_store(&session.mpi_flush, flush);
 }
 
 /* A child of vfork or clone shares the session, but not the thread. */

@@ -29,12 +29,14 @@ __attribute__((format(printf, 2, 3))) void session_note(enum spool_note_kind kin
                                                         const char *format, ...);
 void session_window_edge(bool opens, int64_t time_ns);
 
-/* From CUPTI's thread, which may wait for the disk. Call the first before each batch. */
+/* From CUPTI's thread or a flush, which may wait for the disk. Call the first before each batch. */
 void session_begin_batch(void);
 void session_write(const struct spool_record *record);
 
-/* CUPTI's part in each flush. It is called on the writing thread, the last time with `is_last`. */
+/* CUPTI's and MPI's parts in each flush. They are called on the writing thread, the last time with
+ * `is_last`. */
 void session_set_gpu_flush(void (*flush)(bool is_last));
+void session_set_mpi_flush(void (*flush)(bool is_last));
 
 /* Both wait for the writing thread, as long as it makes progress, and are safe in a signal
  * handler. */

@@ -10,6 +10,9 @@
 #define SETTING_RANGE "CUVIEW_CAPTURE_RANGE"
 #define SETTING_CUPTI "CUVIEW_CUPTI" /* a file or its folder; users may set this one too */
 
+#define INJECTION_LIBRARY "libcuview-inject.so"
+#define PRELOAD_LIBRARY "libcuview-preload.so" /* beside it */
+
 /* The first lies beside the injected library in the tarball. */
 #define PACKAGED_LIBUNWIND "libcuview-unwind.so"
 #define SYSTEM_LIBUNWIND "libunwind.so.8"
@@ -24,6 +27,7 @@ enum capture_flag {
     CAPTURE_STACKS = 1 << 6,
     CAPTURE_NATIVE_STACKS = 1 << 7, /* inside Python frames too */
     CAPTURE_SAMPLES = 1 << 8,
+    CAPTURE_MPI = 1 << 9,
 };
 
 /* The value of a variable that holds a number from 0 up, or INT64_MIN. */
@@ -33,5 +37,12 @@ int64_t setting_number(const char *variable);
  * trace, so call it in a process of its own. The text is CUPTI's path, or what went wrong. */
 #define PROBE_SYMBOL "cuview_probe_cupti"
 typedef bool cupti_probe_fn(bool start, const char **text);
+
+/* What it exports for the preloaded library: hooks MPI in the modules that are new since the last
+ * call. One thread at a time. */
+#define MPI_ATTACH_SYMBOL "cuview_attach_mpi"
+typedef void mpi_attach_fn(void);
+/* An MPI defines it. Profiling tools and libraries of stubs do not. */
+#define MPI_LIBRARY_SYMBOL "PMPI_Comm_test_inter"
 
 #endif

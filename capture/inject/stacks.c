@@ -40,12 +40,17 @@ static void switch_off(void) {
     atomic_store(&stacks.is_on, false);
 }
 
-void stacks_prepare(void) {
+static void prepare(void) {
     if (!session_wants(CAPTURE_STACKS) || !frames_open() ||
         pthread_atfork(NULL, NULL, switch_off) != 0)
         return;
     stacks.has_python = python_load();
     atomic_store(&stacks.is_on, true);
+}
+
+void stacks_prepare(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare);
 }
 
 static bool ends_with(const char *text, const char *end) {

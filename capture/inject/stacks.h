@@ -1,4 +1,4 @@
-/* Takes the stack of a CUDA call, and looks at where a Python thread is between calls. */
+/* Takes the stack of a CUDA or MPI call, and looks at where a Python thread is between calls. */
 #ifndef CAPTURE_INJECT_STACKS_H
 #define CAPTURE_INJECT_STACKS_H
 
@@ -10,7 +10,7 @@ struct call_site {
     uintptr_t python; /* the thread's state, if the stack is of its own Python code; else 0 */
 };
 
-/* Call it once, before tracing begins. */
+/* Call it before tracing begins. */
 void stacks_prepare(void);
 struct call_site stacks_of_call(void);
 /* From the one thread that watches the others. 0 if that thread's frames could not be read. */

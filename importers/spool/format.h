@@ -34,6 +34,7 @@ enum {
     SPOOL_MAX_CHUNK = 3 << 20,
     SPOOL_MAX_FIELDS = 20,
     SPOOL_HEAD_VALUES = 3, /* the time and the two texts */
+    SPOOL_PAYLOAD_WORDS = 8,
 };
 
 struct spool_chunk_header {
@@ -93,6 +94,14 @@ enum spool_kind {
     SPOOL_MODULE = 37, /* module; path */
     SPOOL_FRAME = 38,  /* frame; a Python frame's function, and its file */
     SPOOL_CODE = 39,   /* call: the thread was seen in this Python stack for this long */
+
+    /* world. With a rank of -1 it says that the process has called MPI, or in the recorder's file,
+     * that MPI's launcher runs the program. */
+    SPOOL_MPI_WORLD = 40,
+    SPOOL_MPI_CALL = 41,      /* mpi; function, group */
+    SPOOL_MPI_OPEN_CALL = 42, /* the same. It has lasted this long so far */
+    SPOOL_MPI_REQUEST = 43,   /* request. Its time is the start of the call */
+    SPOOL_PAYLOAD = 44,       /* payload. Of the thread's next range record, which has its time */
     SPOOL_KIND_COUNT
 };
 
@@ -141,6 +150,40 @@ enum spool_range_style {
     SPOOL_ACC_LAUNCH,
     SPOOL_ACC_WAIT,
     SPOOL_ACC_OTHER,
+};
+
+/* An operation's part in the order by which ranks are matched. */
+enum spool_role {
+    SPOOL_AS_OTHER,
+    SPOOL_AS_COLLECTIVE,
+    SPOOL_AS_SEND,
+    SPOOL_AS_RECEIVE,
+    SPOOL_AS_EXCHANGE, /* sends and receives */
+    SPOOL_AS_PEEK,
+};
+enum spool_request_step {
+    SPOOL_STARTED,
+    SPOOL_COMPLETED,
+    SPOOL_CANCELLED,
+    SPOOL_FREED,
+};
+enum spool_payload_kind {
+    SPOOL_NO_PAYLOAD,
+    SPOOL_INTEGER,
+    SPOOL_UNSIGNED,
+    SPOOL_REAL,      /* the bits of a double */
+    SPOOL_STRUCTURE, /* one of NCCL's */
+};
+
+/* Here and in a request, ranks, tags and bytes are -1 where not known, which packs smaller than
+ * SPOOL_UNKNOWN. Ids and correlations are those of one file, and 0 for none. */
+struct spool_mpi {
+    int64_t duration_ns, tid, stack, role, correlation;
+    int64_t request, is_persistent; /* that it made */
+    int64_t to, tag, bytes;
+    int64_t from, receive_tag, receive_bytes, has_wildcard;
+    int64_t root, group_size, group_rank;
+    int64_t calls; /* that it stands for */
 };
 
 /* `value` is a graph node id, bytes, a graph id or a count of faults. */
@@ -199,6 +242,19 @@ struct spool_record {
             int64_t module;           /* 0 for none */
             int64_t place; /* a Python line; or an address inside the call, as it was linked */
         } frame;
+        struct {
+            int64_t rank, size;
+        } world;
+        struct spool_mpi mpi;
+        struct {
+            int64_t step, id, correlation;
+            int64_t from, tag, bytes; /* of what was received */
+            int64_t persistent, tid;  /* a start has an id of its own, and is of this request */
+        } request;
+        struct {
+            int64_t tid, category, kind, schema, size; /* the last two are a structure's */
+            int64_t words[SPOOL_PAYLOAD_WORDS];
+        } payload;
         struct spool_work work;
         struct {
             struct spool_work work;
@@ -270,8 +326,31 @@ static inline size_t spool_field_count(enum spool_kind kind) {
         [SPOOL_MODULE] = SPOOL_FIELDS_OF(module),
         [SPOOL_FRAME] = SPOOL_FIELDS_OF(frame),
         [SPOOL_CODE] = SPOOL_FIELDS_OF(call),
+        [SPOOL_MPI_WORLD] = SPOOL_FIELDS_OF(world),
+        [SPOOL_MPI_CALL] = SPOOL_FIELDS_OF(mpi),
+        [SPOOL_MPI_OPEN_CALL] = SPOOL_FIELDS_OF(mpi),
+        [SPOOL_MPI_REQUEST] = SPOOL_FIELDS_OF(request),
+        [SPOOL_PAYLOAD] = SPOOL_FIELDS_OF(payload),
     };
     return counts[kind];
+}
+
+/* A call of which nothing else is known yet. */
+static inline struct spool_record spool_mpi_call(const char *function, int64_t tid) {
+    return (struct spool_record){SPOOL_MPI_CALL,
+                                 0,
+                                 {function},
+                                 .mpi = {.tid = tid,
+                                         .to = -1,
+                                         .tag = -1,
+                                         .bytes = -1,
+                                         .from = -1,
+                                         .receive_tag = -1,
+                                         .receive_bytes = -1,
+                                         .root = -1,
+                                         .group_size = -1,
+                                         .group_rank = -1,
+                                         .calls = 1}};
 }
 
 /* Records that were lost, or would be with a chunk. */
@@ -304,15 +383,15 @@ static inline uint64_t spool_checksum(const void *bytes, size_t size) {
     const unsigned char *next = bytes;
     uint64_t sum = size;
     for (; size > 0; next += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        if (size >= sizeof word) {
-            memcpy(&word, next, sizeof word);
-            size -= sizeof word;
+        uint64_t piece = 0;
+        if (size >= sizeof piece) {
+            memcpy(&piece, next, sizeof piece);
+            size -= sizeof piece;
         } else {
-            memcpy(&word, next, size);
+            memcpy(&piece, next, size);
             size = 0;
         }
-        sum = (sum ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+        sum = (sum ^ piece) * UINT64_C(0x9e3779b97f4a7c15);
         sum ^= sum >> 29;
     }
     return sum;

@@ -9,6 +9,10 @@
 #include "importers/spool/gpu.h"
 #include "importers/spool/lacks.h"
 #include "importers/spool/memory.h"
+#include "importers/spool/mpi.h"
+#include "importers/spool/mpi_ranks.h"
+#include "importers/spool/operations.h"
+#include "importers/spool/payloads.h"
 #include "importers/spool/ranges.h"
 #include "importers/spool/run.h"
 #include "importers/spool/stacks.h"
@@ -91,6 +95,11 @@ static const struct handler {
     [SPOOL_MODULE] = {spool_take_stack, IN_ANY_FILE},
     [SPOOL_FRAME] = {spool_take_stack, IN_ANY_FILE},
     [SPOOL_CODE] = {spool_take_stack, IN_PROCESS_FILE},
+    [SPOOL_MPI_WORLD] = {spool_take_world, IN_ANY_FILE},
+    [SPOOL_MPI_CALL] = {spool_take_mpi, IN_PROCESS_FILE},
+    [SPOOL_MPI_OPEN_CALL] = {spool_take_mpi, IN_PROCESS_FILE},
+    [SPOOL_MPI_REQUEST] = {spool_take_mpi, IN_PROCESS_FILE},
+    [SPOOL_PAYLOAD] = {spool_take_payload, IN_PROCESS_FILE},
 };
 
 static void take_item(void *context, const struct spool_item *item) {
@@ -195,8 +204,10 @@ bool spool_finish(struct spool *spool, struct error *error) {
             continue;
         spool_finish_ranges(spool, spool_source_end(spool, spool->source));
         spool_finish_gpu(spool);
+        spool_finish_mpi(spool);
     }
-    bool ok = spool_finish_memory(spool, error);
+    bool ok = spool_finish_operations(spool, error) && spool_finish_memory(spool, error);
+    spool_report_ranks(spool);
     spool_finish_contexts(spool);
     spool_finish_stacks(spool);
     spool_describe_run(spool);
@@ -224,6 +235,9 @@ static void free_source(struct spool_source *source) {
     map_free(&source->green_sizes);
     map_free(&source->module_ids);
     map_free(&source->stack_places);
+    spool_mpi_free(source->mpi);
+    nccl_groups_free(&source->nccl_groups);
+    array_free(&source->payloads);
     free(source);
 }
 
@@ -250,6 +264,10 @@ void spool_free(struct spool *spool) {
     id_cache_free(&spool->pool_numbers);
     array_free(&spool->pools);
     spool_stacks_free(spool->stacks);
+    message_cache_free(&spool->messages);
+    interner_free(&spool->nccl_messages);
+    spool_operations_free(spool->operations);
+    map_free(&spool->job.ranks);
     if (spool->allocations)
         sorter_free(spool->allocations);
     free(spool);

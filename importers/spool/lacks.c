@@ -45,6 +45,8 @@ void spool_take_loss(struct spool *spool, const struct spool_item *item) {
     int64_t cause = record->lost.cause;
     if (cause < 0 || cause >= LOSS_COUNT)
         return;
+    if ((cause == LOSS_QUEUE || cause == LOSS_DISK) && !spool->source->lost_from_ns)
+        spool->source->lost_from_ns = max_i64(record->lost.from_ns, 1);
     /* Nobody misses those. What the disk refused, though, was all wanted. */
     if (cause != LOSS_DISK &&
         lies_between_windows(&spool->windows, record->lost.from_ns, record->lost.to_ns))

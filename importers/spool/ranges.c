@@ -3,6 +3,7 @@
 
 #include "importers/spool/ids.h"
 #include "importers/spool/lacks.h"
+#include "importers/spool/payloads.h"
 
 /* The writer refuses deeper lanes, which a loop that forgets to end its ranges would make. */
 enum {
@@ -20,7 +21,7 @@ static enum event_style style_of(const struct spool_record *record) {
 
 static struct open_range range_of(struct spool *spool, const struct spool_item *item) {
     const struct spool_record *record = &item->record;
-    return (struct open_range){
+    struct open_range range = {
         .start_ns = record->time_ns,
         .key = record->range.key,
         .bytes = record->range.bytes,
@@ -30,6 +31,8 @@ static struct open_range range_of(struct spool *spool, const struct spool_item *
         .tid = (uint32_t)record->range.tid,
         .style = style_of(record),
     };
+    spool_apply_payload(spool, record, &range);
+    return range;
 }
 
 static void add_range(struct spool *spool, enum event_kind kind, const struct open_range *range,
@@ -41,8 +44,13 @@ static void add_range(struct spool *spool, enum event_kind kind, const struct op
                         spool->source->process, range->thread, lane_name);
     uint32_t type =
         spool_type(spool, kind, range->style, spool_text(spool, range->name), range->detail);
-    spool_add_clipped(spool, (struct new_event){lane, type, range->start_ns,
-                                                max_i64(range->start_ns, end_ns), 0, range->bytes});
+    struct new_event event = {
+        lane, type,         range->start_ns,  max_i64(range->start_ns, end_ns),
+        0,    range->bytes, range->attributes};
+    if (range->message)
+        spool_add_nccl_range(spool, &event, range->message);
+    else
+        spool_add_clipped(spool, event);
 }
 
 /* The thread's stack, after removing the ranges beyond the record's level, whose ends were lost. */
@@ -93,6 +101,7 @@ static void pop(struct spool *spool, const struct spool_item *item) {
     struct range_stack *stack = stack_of(spool, item);
     if (stack->ranges.count == 0 || array_last(&stack->ranges)->key != item->record.range.key)
         return;
+    spool_apply_payload(spool, &item->record, array_last(&stack->ranges));
     add_range(spool, EVENT_RANGE, array_last(&stack->ranges), item->record.time_ns);
     stack->ranges.count--;
 }
@@ -117,6 +126,7 @@ static void stop(struct spool *spool, const struct spool_record *record) {
         return;
     int64_t place = *found;
     spool_thread(spool, source->process, source->started.items[place].tid)->started_count--;
+    spool_apply_payload(spool, record, &source->started.items[place]);
     add_range(spool, EVENT_RANGE, &source->started.items[place], record->time_ns);
     source->started.items[place] = source->started.items[--source->started.count];
     *map_put(&source->started_places, source->started.items[place].key) = place;

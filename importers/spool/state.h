@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "importers/common/id_cache.h"
+#include "importers/common/messages.h"
 #include "importers/spool/decode.h"
 #include "importers/spool/windows.h"
 #include "trace/write/writer.h"
@@ -13,6 +14,8 @@ struct open_range {
     uint32_t name, detail; /* text ids */
     uint32_t thread, tid;  /* the writer's id, and the system's */
     enum event_style style;
+    uint32_t attributes;
+    uint32_t message; /* of NCCL's: its id in the spool's `nccl_messages`; else 0 */
 };
 
 /* The pushed ranges of one thread and domain. */
@@ -25,7 +28,7 @@ struct spool_thread {
     int64_t tid, creator_tid;
     int64_t start_ns, end_ns;
     const char *name;
-    uint32_t api_lane, state_lane;
+    uint32_t api_lane, state_lane, mpi_lane;
     int64_t state, state_since_ns, cpu; /* the first is UNKNOWN while it has none */
     int64_t running_ns, user_ns, system_ns;
     int started_count; /* its open start/end ranges */
@@ -76,6 +79,12 @@ struct spool_source {
     int64_t last_work_ns;                                /* when its GPU work last ended */
     struct map green_sizes;                              /* from a context to its multiprocessors */
     struct map module_ids, stack_places; /* from the file's ids to those of `stacks` */
+
+    struct spool_mpi_calls *mpi; /* NULL until there are any */
+    bool is_in_later_job;        /* its groups would have the names of another MPI job's */
+    int64_t lost_from_ns;        /* when its first record was dropped; 0 for never */
+    struct nccl_groups nccl_groups;
+    ARRAY(struct spool_record) payloads; /* waiting for their ranges; at most one a thread */
 };
 
 struct memory_pool {
@@ -106,6 +115,14 @@ struct spool {
     ARRAY(struct memory_pool) pools;
     struct sorter *allocations;
     struct spool_stacks *stacks; /* NULL until there are any */
+    struct message_cache messages;
+    struct interner nccl_messages;       /* each a struct message */
+    struct spool_operations *operations; /* NULL unless some wait to be numbered */
+    struct mpi_job {
+        bool is_expected, has_calls, has_successor;
+        int64_t size;     /* 0 until known */
+        struct map ranks; /* those that were seen */
+    } job;
 
     /* From the recorder's file. UNKNOWN until seen. */
     int64_t start_ns, exit_ns, exit_signal, heartbeat_ns, clock_offset_ns, recorder_pid;

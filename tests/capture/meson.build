@@ -31,7 +31,7 @@ if have_cupti and have_nvtx
   capture_env.set('RUNTIME_DOUBLE', runtime_double.full_path())
   capture_env.set('HAS_NATIVE_LINES', unwind.found() and dw.found() and elf.found() ? 'yes' : 'no')
   test('capture/stacks', tap, args: files('stacks.sh'), protocol: 'tap', env: capture_env,
-    depends: [cuview, injection, subjects, runtime_double], suite: 'capture', timeout: 300)
+    depends: [cuview, injection, preload, subjects, runtime_double], suite: 'capture', timeout: 300)
 endif
 
 harness = static_library('capture-harness', 'harness.c', '../../capture/inject/queue.c',
@@ -40,5 +40,5 @@ foreach name : capture_tests
   program = executable('test_' + name, 'test_' + name + '.c', link_with: harness,
     dependencies: test_support)
   test('capture/' + name, tap, args: program, protocol: 'tap', env: capture_env,
-    depends: [cuview, injection, subjects], suite: 'capture', timeout: 300)
+    depends: [cuview, injection, preload, subjects], suite: 'capture', timeout: 300)
 endforeach
