@@ -16,6 +16,7 @@ capture_env = test_env
 capture_env.set('NVTX_FLAGS', ' '.join(cuda_args))
 capture_env.prepend('PATH', meson.current_build_dir())
 capture_env.set('ACC_SUBJECT', acc_module.full_path())
+capture_env.set('HAS_NATIVE_LINES', unwind.found() and dw.found() and elf.found() ? 'yes' : 'no')
 
 if have_cupti and have_nvtx
   cupti_double = shared_library('cupti', 'cupti_double.c', soversion: '12', kwargs: plain)
@@ -29,10 +30,12 @@ if have_cupti and have_nvtx
   runtime_double = shared_library('cudart', 'runtime_double.c', soversion: '12',
     link_with: driver_double, kwargs: plain)
   capture_env.set('RUNTIME_DOUBLE', runtime_double.full_path())
-  capture_env.set('HAS_NATIVE_LINES', unwind.found() and dw.found() and elf.found() ? 'yes' : 'no')
   test('capture/stacks', tap, args: files('stacks.sh'), protocol: 'tap', env: capture_env,
     depends: [cuview, injection, preload, subjects, runtime_double], suite: 'capture', timeout: 300)
 endif
+
+test('capture/mpi', tap, args: files('mpi.sh'), protocol: 'tap', env: capture_env,
+  depends: [cuview, injection, preload], suite: 'capture', timeout: 600)
 
 harness = static_library('capture-harness', 'harness.c', '../../capture/inject/queue.c',
   dependencies: test_support)
