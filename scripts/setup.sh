@@ -33,6 +33,7 @@ test  command:mpirun          openmpi-bin         openmpi
 test  command:mpiexec.hydra   mpich               -
 test  library:ompi-c          libopenmpi-dev      -
 test  library:mpich           libmpich-dev        -
+test  file:/usr/lib/python3/dist-packages/mpi4py python3-mpi4py -
 test  command:nm              binutils            binutils
 test  command:gfortran        gfortran            fortran-compiler
 test  command:python3         python3             python
@@ -48,6 +49,7 @@ have() {
     case $1 in
     command:*) command -v "${1#*:}" ;;
     library:*) pkg-config --exists "${1#*:}" ;;
+    file:*) [ -e "${1#*:}" ] ;;
     header:*) echo "#include <${1#*:}>" | "${CC:-cc}" -E - ;;
     esac >/dev/null 2>&1
 }

@@ -11,13 +11,16 @@ subjects = [
   executable('subject', 'subject.c', kwargs: plain),
   executable('acc-subject', 'acc_subject.c', kwargs: plain),
 ]
-capture_tests = ['endings', 'lacks', 'launchers', 'ranges', 'spool', 'targets', 'threads']
+capture_tests = ['endings', 'lacks', 'launchers', 'operations', 'ranges', 'spool', 'targets', 'threads']
 capture_env = test_env
 capture_env.set('NVTX_FLAGS', ' '.join(cuda_args))
 capture_env.prepend('PATH', meson.current_build_dir())
 capture_env.set('ACC_SUBJECT', acc_module.full_path())
 capture_env.set('HAS_NATIVE_LINES', unwind.found() and dw.found() and elf.found() ? 'yes' : 'no')
 
+if have_nvtx
+  subjects += executable('nccl-double', 'nccl_double.c', kwargs: plain)
+endif
 if have_cupti and have_nvtx
   cupti_double = shared_library('cupti', 'cupti_double.c', soversion: '12', kwargs: plain)
   driver_double = shared_library('cuda', 'driver_double.c', soversion: '1', kwargs: plain)

@@ -9,8 +9,14 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
 use() {
     case $1 in
-    openmpi) cc=mpicc.openmpi fortran=mpifort.openmpi launcher='mpirun.openmpi --oversubscribe' ;;
-    mpich) cc=${MPICC:-mpicc.mpich} fortran=${MPIFORT:-mpifort.mpich} launcher=${MPIEXEC:-mpiexec.hydra} ;;
+    openmpi)
+        cc=mpicc.openmpi fortran=mpifort.openmpi
+        launcher='mpirun.openmpi --oversubscribe --mca oob_tcp_if_include lo --mca plm_rsh_agent false'
+        ;;
+    mpich)
+        cc=${MPICC:-mpicc.mpich} fortran=${MPIFORT:-mpifort.mpich}
+        launcher=${MPIEXEC:-mpiexec.hydra -rmk user -launcher fork -localhost 127.0.0.1}
+        ;;
     esac
     echo '#include <mpi.h>' | "$cc" -E -x c - >/dev/null 2>&1 || skip "needs $cc and its headers"
 }
@@ -27,7 +33,7 @@ launch() {
     ranks=$1
     shift
     # shellcheck disable=SC2086 # it may hold options
-    timeout 100 $launcher -n "$ranks" "$@" >unsorted 2>log || {
+    timeout 100 $launcher -n "$ranks" "$@" </dev/null >unsorted 2>log || {
         cat unsorted log >&2
         return 1
     }
@@ -261,6 +267,22 @@ case_every_way_of_linking() {
         same "$(totals)" "$ring_calls"
     done
     line_is MPI_Waitall ring.c MPI_Waitall
+}
+
+case_python() {
+    use openmpi
+    /usr/bin/python3 -c 'import mpi4py' 2>/dev/null || skip "needs Debian's mpi4py"
+    cat >job.py <<'END'
+from mpi4py import MPI
+world = MPI.COMM_WORLD
+data = bytearray([world.rank] * 24)
+world.Bcast(data, root=1)
+print(f"{sum(data)}\n", end="")
+END
+    record 2 /usr/bin/python3 job.py
+    same "$(calls_of 0)" 'MPI_Bcast 24 group=world root=1'
+    same "$(ask "select line from calls c join stacks on c.id = event_id
+                 join frames f on f.id = frame_id where name = 'MPI_Bcast' and rank = 0")" 4
 }
 
 case_a_program_with_address_sanitizer_runs() {

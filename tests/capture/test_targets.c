@@ -103,10 +103,9 @@ static void finds_its_library_wherever_it_is_unpacked(void **state) {
 static void library_links_libc_alone(void **state) {
     (void)state;
     skip_unless(succeeds("readelf --version"), "readelf");
-    expect_command(
-        "readelf -d \"${CUVIEW%/*}/capture/libcuview-inject.so\" | grep NEEDED >needed &&"
-        "! grep -vE 'lib(c|dl|pthread)\\.so|ld-linux|ld64' needed",
-        0, NULL);
+    expect_command("readelf -d \"${CUVIEW%/*}\"/capture/libcuview-*.so | grep NEEDED >needed &&"
+                   "! grep -vE 'lib(c|dl|pthread)\\.so|ld-linux|ld64' needed",
+                   0, NULL);
 }
 
 static void missing_cuda_is_explained_once(void **state) {
