@@ -84,11 +84,14 @@ if have_cupti
   )
 endif
 
+# GCC would clear and copy records with `rep`, which takes longer to start than libc to finish.
+quick_copies = cc.get_supported_arguments('-mstringop-strategy=libcall')
+
 # It is loaded into other people's programs, which have no sanitizer's runtime. NVTX may unload
 # it, while its thread and exit handlers are still there.
 injection = shared_library('cuview-inject', injection_sources,
   include_directories: root,
-  c_args: cuda_args + '-fno-sanitize=all',
+  c_args: cuda_args + quick_copies + '-fno-sanitize=all',
   link_args: ['-fno-sanitize=all', '-Wl,-z,nodelete', '-Wl,-z,now'],
   dependencies: [threads, dl],
   gnu_symbol_visibility: 'hidden',

@@ -72,28 +72,42 @@ static uint32_t put_text(struct spool_output *output, const char *text) {
     return output->text_count;
 }
 
+/* How a record differs from the previous one of its kind. */
+struct changes {
+    uint64_t mask;
+    size_t count;
+    uint64_t differences[SPOOL_HEAD_VALUES + SPOOL_MAX_FIELDS]; /* with the sign in bit 0 */
+};
+
+/* Compares the values with the previous ones from `first` on, and replaces those. */
+static inline void find_changes(struct changes *changes, uint64_t *previous, size_t first,
+                                const int64_t *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t difference = (uint64_t)values[i] - previous[first + i];
+        if (!difference)
+            continue;
+        changes->mask |= UINT64_C(1) << (first + i);
+        changes->differences[changes->count++] = (difference << 1) ^ (0 - (difference >> 63));
+        previous[first + i] = (uint64_t)values[i];
+    }
+}
+
 static void pack_record(struct spool_output *output, const struct spool_record *record) {
     if (output->text_count > TEXT_SLOTS / 2 || output->text_size > TEXT_BYTES - 2 * SPOOL_MAX_TEXT)
         forget_texts(output);
-    uint64_t values[SPOOL_HEAD_VALUES + SPOOL_MAX_FIELDS] = {(uint64_t)record->time_ns};
-    values[1] = put_text(output, record->text[0]);
-    values[2] = put_text(output, record->text[1]);
-    size_t count = SPOOL_HEAD_VALUES + spool_field_count(record->kind);
-    memcpy(values + SPOOL_HEAD_VALUES, record->fields,
-           (count - SPOOL_HEAD_VALUES) * sizeof *values);
-
+    int64_t head[SPOOL_HEAD_VALUES] = {record->time_ns};
+    head[1] = put_text(output, record->text[0]);
+    head[2] = put_text(output, record->text[1]);
     uint64_t *previous = output->history.values[record->kind];
-    uint64_t changed = 0;
-    for (size_t i = 0; i < count; i++)
-        changed |= (uint64_t)(values[i] != previous[i]) << i;
+    struct changes changes;
+    changes.mask = changes.count = 0;
+    find_changes(&changes, previous, 0, head, SPOOL_HEAD_VALUES);
+    find_changes(&changes, previous, SPOOL_HEAD_VALUES, record->fields,
+                 spool_field_count(record->kind));
     put_varint(output, record->kind);
-    put_varint(output, changed);
-    for (; changed; changed &= changed - 1) {
-        int i = __builtin_ctzll(changed);
-        uint64_t difference = values[i] - previous[i];
-        put_varint(output, (difference << 1) ^ (0 - (difference >> 63)));
-        previous[i] = values[i];
-    }
+    put_varint(output, changes.mask);
+    for (size_t i = 0; i < changes.count; i++)
+        put_varint(output, changes.differences[i]);
 }
 
 static bool write_all(int fd, const unsigned char *bytes, size_t size, int64_t offset) {

@@ -313,9 +313,10 @@ bool session_start(void) {
     return atomic_load(&session.phase) == PHASE_RUNNING;
 }
 
-/* Unlike nanosleep, this is no point at which the program's thread could be cancelled. */
-static void pause_briefly(void) {
+void session_pause(void) {
+    int saved_errno = errno;
     syscall(SYS_nanosleep, &(struct timespec){0, MILLISECOND / 5}, NULL);
+    errno = saved_errno;
 }
 
 static void wait_for_room(const struct spool_record *record) {
@@ -323,7 +324,7 @@ static void wait_for_room(const struct spool_record *record) {
     int64_t limit = clock_ns(CLOCK_MONOTONIC) + (this_thread.is_own ? 0 : QUEUE_PATIENCE);
     enum queue_outcome outcome = QUEUE_FULL;
     while (outcome == QUEUE_FULL) {
-        pause_briefly();
+        session_pause();
         outcome = queue_put(&session.queue, record, clock_ns(CLOCK_MONOTONIC) < limit);
     }
     struct spool_record overhead = {SPOOL_OVERHEAD,
@@ -406,7 +407,7 @@ static void ask_for_stage(enum stage stage) {
         }
         if (now - last_progress > END_PATIENCE || now - start > END_LIMIT)
             atomic_store(&session.is_stuck, true);
-        pause_briefly();
+        session_pause();
     }
     errno = saved_errno;
 }

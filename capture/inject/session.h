@@ -21,6 +21,8 @@ const char *session_capture_range(void); /* or NULL */
 /* Starts the writing thread if need be. False once nothing more can be recorded. */
 bool session_start(void);
 int64_t session_tid(void);
+/* Sleeps briefly. Unlike nanosleep, it is no point at which a thread could be cancelled. */
+void session_pause(void);
 bool session_is_own_thread(void);
 
 /* From any thread of the program. */

@@ -388,8 +388,8 @@ static inline uint64_t spool_checksum(const void *bytes, size_t size) {
             memcpy(&piece, next, sizeof piece);
             size -= sizeof piece;
         } else {
-            memcpy(&piece, next, size);
-            size = 0;
+            while (size > 0)
+                piece = piece << 8 | next[--size];
         }
         sum = (sum ^ piece) * UINT64_C(0x9e3779b97f4a7c15);
         sum ^= sum >> 29;

@@ -19,8 +19,10 @@ struct mpi_thread {
     struct mpi_thread *next;
     atomic_bool is_taken;
     int64_t stack_due_ns;
-    pthread_mutex_t lock;            /* over the two records */
-    struct spool_record open, polls; /* each is none while its time is 0 */
+    atomic_bool is_locked;     /* over the rest */
+    atomic_bool is_in_call;    /* while it is false, `open` is its own thread's without the lock */
+    struct spool_record open;  /* that call */
+    struct spool_record polls; /* none while its time is 0 */
 };
 
 static struct {
@@ -30,6 +32,21 @@ static struct {
 
 static _Thread_local struct mpi_thread *own;
 
+/* Every call takes this lock, and a mutex would cost twice as much. */
+static bool try_lock(struct mpi_thread *thread) {
+    return !atomic_exchange_explicit(&thread->is_locked, true, memory_order_acquire);
+}
+
+static void unlock(struct mpi_thread *thread) {
+    atomic_store_explicit(&thread->is_locked, false, memory_order_release);
+}
+
+static void lock_and_end_call(struct mpi_thread *thread) {
+    while (!try_lock(thread))
+        session_pause();
+    atomic_store_explicit(&thread->is_in_call, false, memory_order_relaxed);
+}
+
 static void put_polls(struct mpi_thread *thread) {
     if (thread->polls.time_ns)
         session_put(&thread->polls);
@@ -38,26 +55,26 @@ static void put_polls(struct mpi_thread *thread) {
 
 static void end_thread(void *ended) {
     struct mpi_thread *thread = ended;
-    pthread_mutex_lock(&thread->lock);
+    lock_and_end_call(thread);
     put_polls(thread);
-    thread->open.time_ns = 0;
-    pthread_mutex_unlock(&thread->lock);
+    unlock(thread);
     own = NULL;
     thread->is_taken = false;
 }
 
 /* A thread that holds its lock may be waiting for this one to make room in the queue. */
 static void flush_thread(struct mpi_thread *thread, bool is_last) {
-    if (pthread_mutex_trylock(&thread->lock) != 0)
+    if (!try_lock(thread))
         return;
-    struct spool_record open = thread->open, polls = thread->polls;
+    struct spool_record open = thread->is_in_call ? thread->open : (struct spool_record){0};
+    struct spool_record polls = thread->polls;
     open.kind = SPOOL_MPI_OPEN_CALL;
     open.mpi.duration_ns = spool_now() - open.time_ns;
     bool is_open = open.time_ns && (is_last || open.mpi.duration_ns > OPEN_LONG_NS);
     char *group = is_open && open.text[1] ? strdup(open.text[1]) : NULL;
     open.text[1] = group;
     thread->polls.time_ns = 0;
-    pthread_mutex_unlock(&thread->lock);
+    unlock(thread);
     if (polls.time_ns)
         session_write(&polls);
     if (is_open)
@@ -82,7 +99,7 @@ static struct mpi_thread *take_or_add(void) {
     struct mpi_thread *thread = malloc(sizeof *thread);
     if (!thread)
         return NULL;
-    *thread = (struct mpi_thread){threads.first, true, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *thread = (struct mpi_thread){threads.first, true};
     while (!atomic_compare_exchange_weak(&threads.first, &thread->next, thread))
         continue;
     return thread;
@@ -95,16 +112,18 @@ struct mpi_thread *threads_own(void) {
 }
 
 void thread_enter(struct mpi_thread *thread, const struct spool_record *call) {
-    pthread_mutex_lock(&thread->lock);
+    if (thread->is_in_call) { /* an error handler has jumped out of it */
+        lock_and_end_call(thread);
+        unlock(thread);
+    }
     thread->open = *call;
-    pthread_mutex_unlock(&thread->lock);
+    atomic_store_explicit(&thread->is_in_call, true, memory_order_release);
 }
 
 void thread_leave(struct mpi_thread *thread, const struct spool_record *call) {
-    pthread_mutex_lock(&thread->lock);
-    thread->open.time_ns = 0;
+    lock_and_end_call(thread);
     put_polls(thread);
-    pthread_mutex_unlock(&thread->lock);
+    unlock(thread);
     session_put(call);
 }
 
@@ -117,8 +136,7 @@ static void begin_polls(struct mpi_thread *thread, const struct spool_record *ca
 
 void thread_leave_idle(struct mpi_thread *thread, const struct spool_record *call) {
     struct spool_record *polls = &thread->polls;
-    pthread_mutex_lock(&thread->lock);
-    thread->open.time_ns = 0;
+    lock_and_end_call(thread);
     int64_t gap_ns = call->time_ns - (polls->time_ns + polls->mpi.duration_ns);
     if (!polls->time_ns || gap_ns < 0 || gap_ns > LONGEST_POLL_GAP_NS) {
         put_polls(thread);
@@ -131,7 +149,7 @@ void thread_leave_idle(struct mpi_thread *thread, const struct spool_record *cal
         polls->mpi.duration_ns = spool_now() - polls->time_ns; /* or that would end the run */
     }
     polls->mpi.calls++;
-    pthread_mutex_unlock(&thread->lock);
+    unlock(thread);
 }
 
 bool thread_affords_stack(struct mpi_thread *thread, int64_t now_ns) {
