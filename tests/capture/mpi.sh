@@ -82,8 +82,9 @@ calls_of() {
          where rank = $1 and not name regexp 'MPI_(Init|Finalize)' order by start_ns, name"
 }
 
+# Ranks that share a core and yield to each other may switch faster than perf's buffer is emptied.
 warnings() {
-    ask "select text from notes where level = 'warning'"
+    ask "select text from notes where level = 'warning' and text not like '%context switches%'"
 }
 
 # line_is CALL FILE TEXT: the stack of that call on rank 0 passes the line that holds the text.
