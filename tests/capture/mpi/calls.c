@@ -193,7 +193,7 @@ static void groups(void) {
     broadcast_in(other, 6);
 }
 
-/* Two ranks. Rank 1 polls 1,000 times in a row, then 20 times with work between, then to the end. */
+/* Two ranks. Rank 1 polls 1,000 times in a row, 20 times with work between, then to the end. */
 static void polling(void) {
     MPI_Request request;
     int flag = 0;
