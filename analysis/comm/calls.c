@@ -2,12 +2,14 @@
 
 #include "analysis/comm/facts.h"
 #include "base/map.h"
+#include "trace/read/identity.h"
 
 struct reader {
     struct comm *comm;
     struct channels *channels;
     struct fact_reader *facts;
     struct extent window;
+    int64_t least_members; /* of a collective whose group is not known: the whole job */
     uint32_t party;
     struct interner form_keys; /* of the party */
     size_t first_form;
@@ -109,7 +111,7 @@ static void add_end(struct reader *reader, const struct facts *facts, bool is_ke
         return;
     if (!has_facts && is_kernel && is_collective) {
         end.key = (struct channel_key){CHANNEL_BY_NAME, facts->name, facts->group};
-        end.members = max_i64((int64_t)comm->parties.count, 2);
+        end.members = max_i64((int64_t)comm->parties.count, reader->least_members);
     } else if (!has_facts) {
         comm->matching.unmatched[UNMATCHED_NO_FACTS] += call && !facts->operation.is_poll;
         return;
@@ -233,7 +235,8 @@ static bool read_party(struct reader *reader, const struct comm_types *types,
 
 bool calls_read(struct comm *comm, const struct comm_types *types, struct channels *channels,
                 struct extent window, const struct progress *progress, struct error *error) {
-    struct reader reader = {comm, channels, fact_reader_new(comm, types->nccl), window};
+    struct reader reader = {comm, channels, fact_reader_new(comm, types->nccl), window,
+                            max_i64(job_size(comm->trace), 2)};
     bool ok = true;
     for (uint32_t index = 0; ok && index < comm->parties.count; index++) {
         begin_party(&reader, index);

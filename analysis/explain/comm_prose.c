@@ -39,21 +39,24 @@ char *comm_time_text(const struct profile *profile) {
 
 static void add_unmatched(struct buffer *text, const struct matching *matching) {
     static const char *const reasons[] = {
-        [UNMATCHED_NO_FACTS] = "with no recorded group or peer",
-        [UNMATCHED_NO_PARTNER] = "whose partners were not all recorded",
-        [UNMATCHED_COUNTS] = "whose order is not known, as the ranks' counts differ",
-        [UNMATCHED_CONTRADICTED] = "whose times or sizes contradict their partners'",
+        [UNMATCHED_NO_FACTS] = "no group or peer was recorded",
+        [UNMATCHED_NO_PARTNER] = "not all partners were recorded",
+        [UNMATCHED_COUNTS] = "the ranks' counts differ",
+        [UNMATCHED_CONTRADICTED] = "times or sizes contradict the partners'",
     };
     int64_t unmatched = matching_unmatched(matching);
-    buffer_printf(text, "Of the run's %s operations, these have no match and so no known wait",
-                  units_count(unmatched + matching->matched).text);
+    buffer_printf(text, "%s of the run's %s operations ha%s no match, and so no known wait",
+                  units_count(unmatched).text, units_count(unmatched + matching->matched).text,
+                  unmatched == 1 ? "s" : "ve");
     const char *lead = ": ";
-    for (enum unmatched why = 0; why < UNMATCHED_COUNT; why++)
-        if (matching->unmatched[why]) {
-            buffer_printf(text, "%s%s %s", lead, units_count(matching->unmatched[why]).text,
-                          reasons[why]);
-            lead = "; ";
-        }
+    for (enum unmatched why = 0; why < UNMATCHED_COUNT; why++) {
+        if (matching->unmatched[why] == 0)
+            continue;
+        buffer_printf(text, "%s%s", lead, reasons[why]);
+        if (matching->unmatched[why] < unmatched)
+            buffer_printf(text, " (%s)", units_count(matching->unmatched[why]).text);
+        lead = "; ";
+    }
     buffer_add_char(text, '.');
 }
 

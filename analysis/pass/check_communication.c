@@ -101,15 +101,15 @@ static void check_exposed(struct pass *pass) {
         return;
     struct buffer text = {0};
     buffer_printf(&text, "%s spends %s (%.0f%%) communicating",
-                  communication->ranks.count == 1 ? "It"
+                  communication->ranks.count == 1 ? "The rank"
                   : without_waits                 ? "Apart from waiting, the average rank"
                                                   : "The average rank",
                   draft_cost(pass, ns).text, percent_of(ns, communication->span_ns));
     if (pass->profile->first_gpu_ns != UNKNOWN)
         buffer_add_text(&text, " while it runs no other kernel");
     buffer_add_char(&text, '.');
-    add_costliest(&text, top);
     const char *advice = add_reason(pass, &text, top);
+    add_costliest(&text, top);
     draft_report(pass,
                  &(struct draft){"exposed-communication",
                                  "Exposed communication",

@@ -53,12 +53,10 @@ static void find_gpu_extent(struct profile *profile, struct trace *trace) {
 static void describe_job(struct profile *profile, const struct trace *trace) {
     for (uint32_t id = 1; id <= trace_counts(trace)->processes; id++)
         profile->rank_count += process_is_rank(trace, id);
-    profile->job_size = UNKNOWN;
+    profile->job_size = job_size(trace);
     for (uint32_t id = 1; id <= trace_counts(trace)->notes; id++) {
         const struct note *note = trace_note(trace, id);
-        if (note->code == NOTE_JOB_SIZE)
-            profile->job_size = max_i64(profile->job_size, note->lack.count);
-        else if (note->code == NOTE_FOLDER)
+        if (note->code == NOTE_FOLDER)
             array_push(&profile->folder_notes, profile_text(profile, note->text));
     }
 }

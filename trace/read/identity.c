@@ -283,3 +283,11 @@ char *process_label(const struct trace *trace, uint32_t process) {
 char *gpu_label(const struct trace *trace, uint32_t device) {
     return xstrdup(trace->identity->gpu_labels[device]);
 }
+
+int64_t job_size(const struct trace *trace) {
+    int64_t size = UNKNOWN;
+    for (uint32_t id = 1; id <= trace_counts(trace)->notes; id++)
+        if (trace_note(trace, id)->code == NOTE_JOB_SIZE)
+            size = max_i64(size, trace_note(trace, id)->lack.count);
+    return size;
+}

@@ -23,4 +23,7 @@ NEVER_NULL char *gpu_label(const struct trace *trace, uint32_t device);
 NEVER_NULL struct identity *identity_new(const struct trace *trace);
 void identity_free(struct identity *identity); /* it may be NULL */
 
+/* The ranks of the whole job, of which the run may hold only some; UNKNOWN if it does not say. */
+int64_t job_size(const struct trace *trace);
+
 #endif

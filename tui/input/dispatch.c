@@ -12,6 +12,7 @@
 #include "tui/moves/jumps.h"
 #include "tui/moves/live.h"
 #include "tui/moves/loop.h"
+#include "tui/moves/partner.h"
 #include "tui/moves/search.h"
 #include "tui/moves/step.h"
 #include "tui/panels/panel.h"
@@ -172,7 +173,7 @@ static bool act_on_finding(struct viewer *viewer, enum action action) {
         search_again(viewer, action == ACTION_NEXT_MATCH ? 1 : -1);
         return true;
     case ACTION_LINK:
-        jump_link(viewer);
+        partner_or_link(viewer);
         return true;
     case ACTION_SLOWEST:
         jump_to_slowest(viewer);

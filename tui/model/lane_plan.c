@@ -22,7 +22,8 @@ enum limit {
     LIMIT_FEEDERS, /* threads that launch GPU work; where none does, those with ranges */
     LIMIT_OPEN_FEEDERS,
     LIMIT_OTHER_THREADS,
-    LIMIT_OPEN_RANKS, /* processes with GPU work; where none has any, all that are busy */
+    LIMIT_OPEN_RANKS,     /* processes with GPU work; where none has any, all that are busy */
+    LIMIT_FEATURED_RANKS, /* those that are open beyond that limit */
     LIMIT_OTHER_PROCESSES,
     LIMIT_STACKS,
     LIMIT_SPARSE_STACKS,
@@ -54,47 +55,27 @@ static const struct {
     enum limit limit;
     int value;
 } wishes[] = {
-    {LIMIT_GPUS, 2},
-    {LIMIT_OPEN_GPUS, 1},
-    {LIMIT_FEEDERS, 2},
-    {LIMIT_GPUS, 4},
-    {LIMIT_GPUS, ANY},
-    {LIMIT_STREAMS, 2},
-    {LIMIT_OPEN_FEEDERS, 1},
-    {LIMIT_CODE, 1},
-    {LIMIT_STREAMS, 3},
-    {LIMIT_OPEN_GPUS, 2},
-    {LIMIT_STACKS, 2},
-    {LIMIT_PROJECTED, 1},
-    {LIMIT_LEVELS, 2},
-    {LIMIT_STREAMS, 4},
-    {LIMIT_STACKS, 3},
-    {LIMIT_EXTRAS, 1},
-    {LIMIT_OPEN_RANKS, 2},
-    {LIMIT_OPEN_RANKS, 3},
-    {LIMIT_OPEN_RANKS, 4},
-    {LIMIT_FEEDERS, 4},
-    {LIMIT_OPEN_GPUS, ANY},
-    {LIMIT_LEVELS, 3},
-    {LIMIT_STREAMS, 8},
-    {LIMIT_STREAM_ROWS, 2},
-    {LIMIT_OPEN_FEEDERS, 2},
-    {LIMIT_OTHER_THREADS, 1},
-    {LIMIT_OTHER_PROCESSES, 2},
-    {LIMIT_STACKS, ANY},
-    {LIMIT_EXTRAS, ANY},
-    {LIMIT_LEVELS, 4},
-    {LIMIT_OTHER_PROCESSES, 8},
-    {LIMIT_OTHER_THREADS, 4},
-    {LIMIT_STREAMS, 16},
-    {LIMIT_STREAM_ROWS, 4},
-    {LIMIT_SPARSE_STACKS, ANY},
-    {LIMIT_LEVELS, 5},
-    {LIMIT_LEVELS, 6},
-    {LIMIT_FEEDERS, ANY},
-    {LIMIT_STREAMS, ANY},
-    {LIMIT_OPEN_FEEDERS, 4},
-    {LIMIT_OPEN_RANKS, ANY},
+    {LIMIT_FEATURED_RANKS, 2}, {LIMIT_GPUS, 2},
+    {LIMIT_OPEN_GPUS, 1},      {LIMIT_FEEDERS, 2},
+    {LIMIT_GPUS, 4},           {LIMIT_GPUS, ANY},
+    {LIMIT_STREAMS, 2},        {LIMIT_OPEN_FEEDERS, 1},
+    {LIMIT_CODE, 1},           {LIMIT_STREAMS, 3},
+    {LIMIT_OPEN_GPUS, 2},      {LIMIT_STACKS, 2},
+    {LIMIT_PROJECTED, 1},      {LIMIT_LEVELS, 2},
+    {LIMIT_STREAMS, 4},        {LIMIT_STACKS, 3},
+    {LIMIT_EXTRAS, 1},         {LIMIT_OPEN_RANKS, 2},
+    {LIMIT_OPEN_RANKS, 3},     {LIMIT_OPEN_RANKS, 4},
+    {LIMIT_FEEDERS, 4},        {LIMIT_OPEN_GPUS, ANY},
+    {LIMIT_LEVELS, 3},         {LIMIT_STREAMS, 8},
+    {LIMIT_STREAM_ROWS, 2},    {LIMIT_OPEN_FEEDERS, 2},
+    {LIMIT_OTHER_THREADS, 1},  {LIMIT_OTHER_PROCESSES, 2},
+    {LIMIT_STACKS, ANY},       {LIMIT_EXTRAS, ANY},
+    {LIMIT_LEVELS, 4},         {LIMIT_OTHER_PROCESSES, 8},
+    {LIMIT_OTHER_THREADS, 4},  {LIMIT_STREAMS, 16},
+    {LIMIT_STREAM_ROWS, 4},    {LIMIT_SPARSE_STACKS, ANY},
+    {LIMIT_LEVELS, 5},         {LIMIT_LEVELS, 6},
+    {LIMIT_FEEDERS, ANY},      {LIMIT_STREAMS, ANY},
+    {LIMIT_OPEN_FEEDERS, 4},   {LIMIT_OPEN_RANKS, ANY},
 };
 
 /* Where a node stands among its siblings. */
@@ -142,7 +123,8 @@ static struct standing process_standing(const struct planner *planner,
                                         const struct lane_node *node) {
     const struct lane_use *use = &node->use;
     if (use->gpu_ns > 0 || (!planner->has_gpu_work && use->events > 0))
-        return (struct standing){.shown = LIMIT_NONE, .open = LIMIT_OPEN_RANKS};
+        return (struct standing){
+            .shown = LIMIT_NONE, .open = LIMIT_OPEN_RANKS, .weight = node->is_featured};
     struct standing standing = {.crowded = MINOR_PROCESS,
                                 .shown = LIMIT_OTHER_PROCESSES,
                                 .open = LIMIT_NEVER,
@@ -347,7 +329,9 @@ static void set_node(struct lane_node *node, const struct standing *standing,
         int most = limits->of[lane_node_is_stack(node) ? LIMIT_LEVELS : LIMIT_STREAM_ROWS];
         node->shown_tracks = (int)clamp_i64(node->use.rows, 1, most);
     } else {
-        node->is_folded = standing->idle || standing->rank >= limits->of[standing->open];
+        int featured = node->is_featured ? limits->of[LIMIT_FEATURED_RANKS] : 0;
+        node->is_folded =
+            standing->idle || standing->rank >= max_i64(limits->of[standing->open], featured);
     }
 }
 

@@ -1,6 +1,7 @@
 /* The task that measures what each lane holds in the loop. */
 #include "tui/model/lane_survey.h"
 
+#include "tui/model/lane_tree.h"
 #include "tui/model/lane_use.h"
 
 enum {
@@ -60,6 +61,21 @@ static void run_survey(struct task *task, struct workspace *workspace) {
     }
 }
 
+/* Of two runs, the later one's late rank is of more interest. */
+static void feature_late_rank(struct viewer *viewer) {
+    for (int side = viewer->run_count - 1; side >= 0; side--) {
+        const struct lateness *lateness =
+            &profile_communication(viewer->whole->profiles[side])->lateness;
+        int nodes[] = {lanes_node_of_process(&viewer->lanes, side, lateness->late_process),
+                       lanes_node_of_process(&viewer->lanes, side, lateness->typical_process)};
+        if (nodes[0] != NO_NODE && nodes[1] != NO_NODE && nodes[0] != nodes[1]) {
+            lane_tree_feature(&viewer->lanes, nodes[1]);
+            lane_tree_feature(&viewer->lanes, nodes[0]);
+            return;
+        }
+    }
+}
+
 static void finish_survey(struct task *task, struct viewer *viewer) {
     const struct survey_task *work = (struct survey_task *)task;
     array_for_each (node, &viewer->lanes.nodes) {
@@ -67,6 +83,7 @@ static void finish_survey(struct task *task, struct viewer *viewer) {
         for (int side = 0; node->kind == NODE_LANE && side < viewer->run_count; side++)
             lane_use_join(&node->use, work->uses[side].items[node->lane[side]]);
     }
+    feature_late_rank(viewer);
     viewer->lanes.is_surveyed = true;
     viewer->lanes.planned_rows = 0;
 }

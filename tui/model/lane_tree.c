@@ -486,6 +486,17 @@ void lane_tree_build(struct lanes *lanes, struct trace *const *traces, int run_c
         keep_choices(lanes, before);
 }
 
+void lane_tree_feature(struct lanes *lanes, int node) {
+    struct lane_node *nodes = lanes->nodes.items;
+    int *link = &lanes->first_root;
+    while (*link != node)
+        link = &nodes[*link].next_sibling;
+    *link = nodes[node].next_sibling;
+    nodes[node].next_sibling = lanes->first_root;
+    nodes[node].is_featured = true;
+    lanes->first_root = node;
+}
+
 void lane_tree_free(struct lanes *lanes) {
     array_for_each (node, &lanes->nodes)
         free(node->label);

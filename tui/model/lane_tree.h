@@ -7,6 +7,8 @@
 /* Takes over the folds and pins of `before`, which may be NULL. Make a plan next. */
 void lane_tree_build(struct lanes *lanes, struct trace *const *traces, int run_count,
                      const struct lanes *before);
+/* Moves a process to the top, and has the next plan unfold it first. */
+void lane_tree_feature(struct lanes *lanes, int node);
 void lane_tree_free(struct lanes *lanes);
 
 #endif

@@ -21,6 +21,13 @@ bool lanes_hides(const struct lanes *lanes, int node) {
     return lanes->nodes.items[node].minor != MINOR_NOT && lanes->nodes.items[lanes->rest].is_folded;
 }
 
+int lanes_node_of_process(const struct lanes *lanes, int side, uint32_t process) {
+    array_for_each (node, &lanes->nodes)
+        if (node->kind == NODE_PROCESS && process && node->process[side] == process)
+            return (int)(node - lanes->nodes.items);
+    return NO_NODE;
+}
+
 int lanes_child_of_kind(const struct lanes *lanes, int group, enum lane_kind kind) {
     const struct lane_node *nodes = lanes->nodes.items;
     int child = nodes[group].first_child;

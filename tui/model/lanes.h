@@ -73,6 +73,7 @@ struct lane_node {
     bool is_folded; /* of a group */
     bool is_pinned;
     bool is_profilers, is_launcher, is_main_thread, holds_page_faults;
+    bool is_featured;  /* a late rank, or the typical one to set it against */
     bool is_only_rank; /* of a process, which then needs no heading */
     bool is_chosen;    /* the user has folded, unfolded or gone to it, so no plan changes it */
 };
@@ -121,6 +122,7 @@ int lanes_indent(const struct lanes *lanes, int node);
 int lanes_rows_of(const struct lanes *lanes, int node, bool is_stacked);
 /* Whether it is minor, and the line of the rest is folded. */
 bool lanes_hides(const struct lanes *lanes, int node);
+int lanes_node_of_process(const struct lanes *lanes, int side, uint32_t process); /* or NO_NODE */
 /* A group's first lane of that kind, or NO_NODE. */
 int lanes_child_of_kind(const struct lanes *lanes, int group, enum lane_kind kind);
 /* The lane that the node's rows draw, or 0. A folded group and a GPU draw a summary, and an open

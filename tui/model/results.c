@@ -36,6 +36,7 @@ void results_release(struct results *results) {
         return;
     free_tables(results->rows, ROWS_TABLE_COUNT);
     free_tables(results->step_rows, ROWS_TABLE_COUNT);
+    free_tables(results->communication, COUNT_OF(results->communication));
     free_tables(&results->alignment, 1);
     free_changes(&results->changes);
     free_changes(&results->contrast.changes);
@@ -82,6 +83,8 @@ static void make_row_tables(struct results *results, struct workspace *workspace
     const struct diff *diff = results_diff(results, by_step);
     struct report_run run = {workspace->traces[SIDE_A], results_profile(results, SIDE_A, by_step),
                              workspace->names, SIDE_A};
+    results->communication[by_step] =
+        diff ? table_of_diff_communication(diff, 0) : table_of_communication(run.profile);
     for (int i = 0; i < ROWS_TABLE_COUNT; i++) {
         if (!progress_step(workspace->progress, "tables", 0, 0, error))
             return;

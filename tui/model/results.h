@@ -52,6 +52,7 @@ struct results {
     bool has_rows;                             /* else there are no tables yet */
     struct table *rows[ROWS_TABLE_COUNT];      /* of the diff, with two runs */
     struct table *step_rows[ROWS_TABLE_COUNT]; /* the same for one step, if they have a step */
+    struct table *communication[2];            /* of all that they cover, and of one step */
     struct table *of_run[SIDE_COUNT][RUN_TABLE_COUNT];
     struct table *alignment; /* of two runs' steps; or NULL */
     struct launch_change_list changes;

@@ -47,6 +47,13 @@ void select_node(struct viewer *viewer, int node, int side) {
     layout_scroll(viewer, viewer->row - viewer->scroll);
 }
 
+bool select_process(struct viewer *viewer, int side, uint32_t process) {
+    int node = lanes_node_of_process(&viewer->lanes, side, process);
+    if (node != NO_NODE)
+        select_node(viewer, node, side);
+    return node != NO_NODE;
+}
+
 void select_nothing(struct viewer *viewer) {
     viewer->viewpoint.events[SIDE_A] = viewer->viewpoint.events[SIDE_B] = (struct event){0};
     viewer->match_index = UNKNOWN;

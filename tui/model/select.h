@@ -8,6 +8,8 @@ void select_side(struct viewer *viewer, int side);
 void select_row(struct viewer *viewer, int row);
 void select_lane(struct viewer *viewer, int node, int place, int side);
 void select_node(struct viewer *viewer, int node, int side);
+/* False if it has no heading among the lanes. */
+bool select_process(struct viewer *viewer, int side, uint32_t process);
 void select_nothing(struct viewer *viewer);
 /* Selects the event and unfolds its lane, without panning or zooming. `twin` may be NULL. */
 void select_event(struct viewer *viewer, int side, const struct event *event,

@@ -3,6 +3,7 @@
 #define TUI_MODEL_STATE_H
 
 #include "analysis/code/tree.h"
+#include "analysis/comm/grid.h"
 #include "analysis/explain/launch_latency.h"
 #include "analysis/explain/ncu_metrics.h"
 #include "tui/config/settings.h"
@@ -140,6 +141,20 @@ struct code_view {
     struct table *table;
 };
 
+/* The Ranks panel's map of one run, as it was last written on the sheet. */
+struct rank_map {
+    int bands, places;    /* lines, and cells in each; 0 until it has been written */
+    int left, cell_width; /* in columns of the screen */
+    size_t column;        /* of the grid: the cursor's */
+    int64_t followed_ns;  /* the end of the step on the screen when the cursor last went to it */
+};
+
+struct run_matches {
+    struct comm *comm; /* NULL until a worker has matched the run */
+    struct grid grid;  /* no columns where there are no ranks to compare */
+    struct rank_map map;
+};
+
 /* One panel of panels/list.c, and where the user is in it. */
 struct panel_tab {
     const struct panel_spec *spec;
@@ -154,7 +169,7 @@ struct panel {
     ARRAY(struct panel_tab) tabs;
     struct panel_tab *shown;
     /* Those that the viewer itself turns to, or points at. */
-    struct panel_tab *event, *time, *kernels, *threads, *findings, *code;
+    struct panel_tab *event, *time, *kernels, *ranks, *findings, *code;
     bool has_focus, is_maximised;
     bool shows_whole_run; /* although there is a step to go by */
     int chosen_height;    /* 0 to suit the screen */
@@ -273,6 +288,7 @@ struct viewer {
     struct event_detail details[SIDE_COUNT];
     struct panel panel;
     struct code_view code;
+    struct run_matches matches[SIDE_COUNT];
 
     struct prompt prompt;
     char *message;

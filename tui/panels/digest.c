@@ -149,7 +149,7 @@ static void add_diff_findings(const struct digest *digest, const struct diff *di
 static void add_straggler(const struct digest *digest, const struct profile *profile) {
     char *text = overview_late_brief(profile) ? overview_ranks(profile) : NULL;
     if (text && rows_left(digest) > 1) {
-        add_heading(digest, "Ranks", digest->viewer->panel.threads->action, "");
+        add_heading(digest, "Ranks", digest->viewer->panel.ranks->action, "");
         sheet_wrap_within(digest->sheet, ROLE_TEXT, text, rows_left(digest));
     }
     free(text);

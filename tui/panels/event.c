@@ -1,12 +1,14 @@
 /* The Event panel: all that is known of the selected event, and of its twin. */
 #include "analysis/math/occupancy.h"
 #include "base/units.h"
+#include "trace/message.h"
 #include "trace/read/identity.h"
 
 #include "tui/model/labels.h"
 #include "tui/model/state.h"
 #include "tui/model/whole_run.h"
 #include "tui/panels/event_code.h"
+#include "tui/panels/event_comm.h"
 #include "tui/panels/open.h"
 #include "tui/panels/row_detail.h"
 #include "tui/panels/sections.h"
@@ -211,7 +213,8 @@ static void add_transfer(const struct subject *of) {
     int64_t bytes = of->event->value, ns = event_duration(of->event);
     if (bytes != UNKNOWN)
         buffer_printf(&text, "%s (%s bytes)", units_bytes(bytes).text, units_count(bytes).text);
-    if (bytes > 0 && ns > 0)
+    if (bytes > 0 && ns > 0 && of->type->style != RANGE_MPI &&
+        !text_equal(of->type->domain, NCCL_DOMAIN)) /* their data moves at other times */
         buffer_printf(&text, " at %s", units_rate(bytes, ns).text);
     panel_add_fact(of->sheet, "Size", buffer_take(&text));
     if (to)
@@ -309,6 +312,7 @@ static void add_facts(const struct subject *of) {
     enum event_kind kind = of->type->kind;
     add_title(of);
     add_times(of);
+    event_comm_add_facts(of->viewer, of->sheet, of->side);
     event_code_add_facts(of->viewer, of->sheet, of->side);
     add_range_work(of);
     if (kind == EVENT_KERNEL)

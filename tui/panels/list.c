@@ -15,6 +15,7 @@
     PANEL(findings_panel)                                                                          \
     PANEL(steps_panel)                                                                             \
     PANEL(code_panel)                                                                              \
+    PANEL(ranks_panel)                                                                             \
     /* end of the list */
 
 #define DECLARE(name) extern const struct panel_spec name;
@@ -42,7 +43,7 @@ void panel_list_make_tabs(struct panel *panel) {
     panel->event = tab_of(panel, &event_panel);
     panel->time = tab_of(panel, &time_panel);
     panel->kernels = tab_of(panel, &kernels_panel);
-    panel->threads = tab_of(panel, &threads_panel);
+    panel->ranks = tab_of(panel, &ranks_panel);
     panel->findings = tab_of(panel, &findings_panel);
     panel->code = tab_of(panel, &code_panel);
 }

@@ -41,25 +41,30 @@ static void fill_threads(struct viewer *viewer, const struct results *results,
         sheet_wrap(sheet, ROLE_FAINT, "Nothing was recorded about threads.");
 }
 
-static void open_lanes_of(struct viewer *viewer, struct target target) {
-    const struct trace *trace = viewer->runs[target.side].trace;
-    bool is_thread = target.kind == TARGET_THREAD;
+static bool select_thread(struct viewer *viewer, int side, uint32_t thread) {
+    const struct trace *trace = viewer->runs[side].trace;
     for (uint32_t id = 1; id <= trace_counts(trace)->lanes; id++) {
-        const struct lane *lane = trace_lane(trace, id);
-        int node = viewer->lanes.node_of_lane[target.side][id];
-        if (is_thread ? lane->thread != ((const struct thread_time *)target.item)->thread
-                      : lane->process != ((const struct rank_time *)target.item)->process)
-            continue;
-        while (node != NO_NODE &&
-               viewer->lanes.nodes.items[node].kind != (is_thread ? NODE_THREAD : NODE_PROCESS))
+        int node = trace_lane(trace, id)->thread == thread ? viewer->lanes.node_of_lane[side][id]
+                                                           : NO_NODE;
+        while (node != NO_NODE && viewer->lanes.nodes.items[node].kind != NODE_THREAD)
             node = viewer->lanes.nodes.items[node].parent;
-        if (node == NO_NODE)
-            continue;
-        viewer->panel.is_maximised = viewer->panel.has_focus = false;
-        select_node(viewer, node, target.side);
-        return;
+        if (node != NO_NODE) {
+            select_node(viewer, node, side);
+            return true;
+        }
     }
-    viewer_say(viewer, "It has no lanes");
+    return false;
+}
+
+static void open_lanes_of(struct viewer *viewer, struct target target) {
+    bool is_found =
+        target.kind == TARGET_THREAD
+            ? select_thread(viewer, target.side, ((const struct thread_time *)target.item)->thread)
+            : select_process(viewer, target.side, ((const struct rank_time *)target.item)->process);
+    if (is_found)
+        viewer->panel.is_maximised = viewer->panel.has_focus = false;
+    else
+        viewer_say(viewer, "It has no lanes");
 }
 
 static void open_thread_or_row(struct viewer *viewer, struct target target) {
