@@ -89,6 +89,15 @@ static const char *add_reason(struct pass *pass, struct buffer *text, const stru
                : "Overlap it with computation, send less, or check that it takes the fastest link.";
 }
 
+/* The part of the average rank's waiting that is another finding's. */
+static int64_t mean_wait_for_late(const struct communication *communication) {
+    int64_t ranks = (int64_t)communication->ranks.count, late = 0;
+    array_for_each (rank, &communication->ranks)
+        late += rank->is_late;
+    int64_t ns = communication_lost_ns(communication) / ranks * (ranks - max_i64(late, 1));
+    return min_i64(ns, communication->mean.wait_ns);
+}
+
 static void check_exposed(struct pass *pass) {
     const struct communication *communication = &pass->profile->communication;
     const struct comm_time *mean = &communication->mean;
@@ -96,14 +105,14 @@ static void check_exposed(struct pass *pass) {
     const struct comm_row *top = communication->rows.items;
     array_for_each (row, &communication->rows)
         top = cost_of_row(row, without_waits) > cost_of_row(top, without_waits) ? row : top;
-    int64_t ns = mean->exposed_ns - (without_waits ? mean->wait_ns : 0);
+    int64_t ns = mean->exposed_ns - (without_waits ? mean_wait_for_late(communication) : 0);
     if (communication->rows.count == 0 || ns <= 0)
         return;
     struct buffer text = {0};
     buffer_printf(&text, "%s spends %s (%.0f%%) communicating",
                   communication->ranks.count == 1 ? "The rank"
-                  : without_waits                 ? "Apart from waiting, the average rank"
-                                                  : "The average rank",
+                  : without_waits ? "Besides waiting for late ranks, the average one"
+                                  : "The average rank",
                   draft_cost(pass, ns).text, percent_of(ns, communication->span_ns));
     if (pass->profile->first_gpu_ns != UNKNOWN)
         buffer_add_text(&text, " while it runs no other kernel");

@@ -71,13 +71,13 @@ static char *label_of_band(const struct run_matches *run, int band) {
 static void add_cell(struct sheet *sheet, const struct patch *patch, int width, bool is_cursor) {
     const struct appearance *appearance = sheet->appearance;
     bool is_late = patch->late_percent >= NOTABLE_PERCENT;
-    struct style style = appearance_style(appearance, is_late ? ROLE_WORSE : ROLE_WAITING);
+    struct style style = appearance_style(appearance, is_late ? ROLE_WORSE : ROLE_COMMUNICATION);
     int32_t glyph = ' ';
     if (is_late)
         glyph = appearance_height_glyph(appearance, (patch->late_percent * 8 + 99) / 100);
     else if (patch->wait_percent >= NOTABLE_PERCENT)
         glyph = appearance_glyph(
-            appearance, patch->wait_percent >= LONG_WAIT_PERCENT ? GLYPH_WAITING : GLYPH_DOT);
+            appearance, patch->wait_percent >= LONG_WAIT_PERCENT ? GLYPH_COMMUNICATION : GLYPH_DOT);
     if (is_cursor)
         style = style_over(appearance_style(appearance, ROLE_CURSOR_IDLE), style);
     sheet_glyph(sheet, style, glyph, width);

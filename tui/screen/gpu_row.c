@@ -160,19 +160,16 @@ static void add_mpi(struct pane *pane, int process, struct gpu_load *load) {
     const struct zoom_grid *grid = &pane->painter.grid;
     int64_t *mpi_ns = xcalloc((size_t)grid->columns, sizeof *mpi_ns);
     for (int group = nodes[process].first_child; group != NO_NODE;
-         group = nodes[group].next_sibling)
-        for (int i = nodes[group].first_child; i != NO_NODE; i = nodes[i].next_sibling) {
-            const struct lane *lane = nodes[i].lane[pane->side]
-                                          ? trace_lane(pane->trace, nodes[i].lane[pane->side])
-                                          : NULL;
-            if (!lane || !lane->thread || !text_equal(lane->name, "MPI"))
-                continue;
-            struct track_window window = pane_window(pane, lane->first_track);
-            for (int x = 0; window.is_dense && x < grid->columns; x++)
-                mpi_ns[x] += clamp_i64(window.cells.items[x].busy_ns, 0, grid->cell_ns);
-            if (!window.is_dense)
-                add_union(grid, &window.events, mpi_ns);
-        }
+         group = nodes[group].next_sibling) {
+        uint32_t track = pane_mpi_track(pane, group);
+        if (!track)
+            continue;
+        struct track_window window = pane_window(pane, track);
+        for (int x = 0; window.is_dense && x < grid->columns; x++)
+            mpi_ns[x] += clamp_i64(window.cells.items[x].busy_ns, 0, grid->cell_ns);
+        if (!window.is_dense)
+            add_union(grid, &window.events, mpi_ns);
+    }
     for (int x = 0; x < grid->columns; x++)
         load->communication_ns[x] = clamp_i64(
             mpi_ns[x], load->communication_ns[x],

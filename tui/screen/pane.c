@@ -1,6 +1,7 @@
 /* Sets up a run's painter, and reads the tracks that it draws. */
 #include "tui/screen/pane.h"
 
+#include "trace/message.h"
 #include "tui/model/labels.h"
 #include "tui/model/viewport.h"
 #include "tui/widgets/bars.h"
@@ -92,4 +93,15 @@ struct track_window pane_window(struct pane *pane, uint32_t track) {
 void pane_put(const struct pane *pane, int column, int32_t code, enum role role) {
     canvas_put(pane->painter.canvas, pane->painter.x + column, pane->painter.y, code,
                appearance_style(pane->painter.appearance, role));
+}
+
+uint32_t pane_mpi_track(const struct pane *pane, int thread) {
+    const struct lane_node *nodes = pane->viewer->lanes.nodes.items;
+    for (int i = nodes[thread].first_child; i != NO_NODE; i = nodes[i].next_sibling) {
+        uint32_t id = nodes[i].lane[pane->side];
+        const struct lane *lane = id ? trace_lane(pane->trace, id) : NULL;
+        if (lane && lane->kind == LANE_SPANS && lane->thread && text_equal(lane->name, MPI_LANE))
+            return lane->first_track;
+    }
+    return 0;
 }

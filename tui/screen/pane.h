@@ -22,5 +22,7 @@ void pane_open(struct pane *pane, struct viewer *viewer, struct canvas *canvas, 
 struct track_window pane_window(struct pane *pane, uint32_t track);
 void pane_put(const struct pane *pane, int column, int32_t code, enum role role);
 void pane_draw_emphasised(struct pane *pane, uint32_t track);
+/* The outer track of the MPI calls of a thread's node; 0 if it has none. */
+uint32_t pane_mpi_track(const struct pane *pane, int thread);
 
 #endif

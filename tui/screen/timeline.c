@@ -57,10 +57,12 @@ static bool widen_samples(const struct pane *pane, struct track_window *row) {
     return true;
 }
 
-/* Draws `count` tracks, from `first` on, in one row. */
-static void draw_events(struct pane *pane, const struct lane *lane, uint32_t first,
-                        uint32_t count) {
+/* Draws `count` tracks, from `first` on, in one row; and the track `also`, unless that is 0. */
+static void draw_events(struct pane *pane, const struct lane *lane, uint32_t first, uint32_t count,
+                        uint32_t also) {
     struct track_window row = {0};
+    if (also)
+        add_track(pane, also, &row);
     for (uint32_t track = first; track < first + count; track++)
         add_track(pane, track, &row);
     pane->painter.holds_marks =
@@ -171,7 +173,10 @@ static struct busy_figure draw_track(struct pane *pane, const struct lane_row *r
         draw_counter(pane, lane->first_track + depth, counter_peak(pane->viewer, node));
     else
         draw_events(pane, lane, lane->first_track + depth,
-                    takes_rest ? (uint32_t)min_i64(lane->track_count - depth, MOST_MERGED) : 1);
+                    takes_rest ? (uint32_t)min_i64(lane->track_count - depth, MOST_MERGED) : 1,
+                    node->kind == NODE_THREAD && lane->kind == LANE_API
+                        ? pane_mpi_track(pane, row->node)
+                        : 0);
     return (struct busy_figure){0};
 }
 
