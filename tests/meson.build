@@ -1,5 +1,5 @@
 test_support = declare_dependency(
-  link_with: static_library('test-support', 'support/support.c', 'support/synthetic.c',
+  link_with: static_library('test-support', 'support/job.c', 'support/support.c', 'support/synthetic.c',
     dependencies: [core, cmocka]),
   dependencies: [core, cmocka])
 test_env = environment({
@@ -29,3 +29,5 @@ foreach name : unit_tests
   test(name, tap, args: program, protocol: 'tap', env: test_env, depends: cuview,
     suite: name.split('/')[0], timeout: 600)
 endforeach
+
+executable('ranks-job', '../bench/ranks_job.c', dependencies: test_support)

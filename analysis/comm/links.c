@@ -10,10 +10,14 @@ enum {
     SLOWER_BY = 3,    /* than a typical host */
 };
 
+struct rates {
+    int64_t *items; /* bytes a second */
+    size_t count, capacity;
+};
+
 struct traffic {
     const char *host;
-    ARRAY(int64_t) rates; /* bytes a second */
-    int64_t ns;
+    struct rates ways[2]; /* out and in */
 };
 
 static void add_traffic(const struct comm *comm, struct traffic *hosts, const struct call *call) {
@@ -25,32 +29,38 @@ static void add_traffic(const struct comm *comm, struct traffic *hosts, const st
         return;
     struct traffic *traffic = &hosts[party->host];
     traffic->host = trace_process(comm->trace, party->process)->host;
-    array_push(&traffic->rates, round_ns((double)call->bytes * 1e9 / (double)call->transfer_ns));
-    sum_add(&traffic->ns, call->transfer_ns);
+    array_push(&traffic->ways[flow == FLOW_RECEIVE],
+               round_ns((double)call->bytes * 1e9 / (double)call->transfer_ns));
 }
 
 /* A slow host's neighbours have slow messages too, but not only such. So a host goes by the rate
- * that three in four of its messages stay below. */
+ * that three in four of its messages stay below. It goes by the faster way, since a clock that is
+ * off slows one way and speeds the other. UNKNOWN with too few messages. */
 static int64_t rate_of(struct traffic *traffic) {
-    median_of(traffic->rates.items, traffic->rates.count);
-    return traffic->rates.items[traffic->rates.count * 3 / 4];
+    int64_t rate = 0;
+    for (struct rates *way = traffic->ways; way < traffic->ways + COUNT_OF(traffic->ways); way++) {
+        if (way->count < FEWEST_MESSAGES || !traffic->host)
+            return UNKNOWN;
+        median_of(way->items, way->count);
+        rate = max_i64(rate, way->items[way->count * 3 / 4]);
+    }
+    return rate;
 }
 
 static char *judge(const struct comm *comm, struct traffic *hosts) {
-    ARRAY(int64_t) rates = {0};
+    struct rates rates = {0};
     const struct traffic *slowest = NULL;
     int64_t least = INT64_MAX;
     for (struct traffic *traffic = hosts; traffic < hosts + comm->hosts; traffic++) {
-        if (traffic->rates.count < FEWEST_MESSAGES || !traffic->host)
+        int64_t rate = rate_of(traffic);
+        if (rate == UNKNOWN)
             continue;
-        array_push(&rates, rate_of(traffic));
-        slowest = *array_last(&rates) < least ? traffic : slowest;
-        least = min_i64(least, *array_last(&rates));
+        array_push(&rates, rate);
+        slowest = rate < least ? traffic : slowest;
+        least = min_i64(least, rate);
     }
     int64_t typical = median_of(rates.items, rates.count);
-    bool is_clear = slowest && rates.count >= FEWEST_HOSTS && least < typical / SLOWER_BY &&
-                    comm->matching.error_ns != UNKNOWN &&
-                    slowest->ns / (int64_t)slowest->rates.count > comm->matching.error_ns;
+    bool is_clear = slowest && rates.count >= FEWEST_HOSTS && least < typical / SLOWER_BY;
     array_free(&rates);
     return is_clear ? xasprintf("Messages to and from %s move at %s, and a typical host's at %s.",
                                 slowest->host, units_rate(least, 1000000000).text,
@@ -66,8 +76,10 @@ char *links_find_slow(const struct comm *comm, int64_t from_ns, int64_t to_ns) {
         if (call->start_ns >= from_ns && call->start_ns < to_ns)
             add_traffic(comm, hosts, call);
     char *text = judge(comm, hosts);
-    for (uint32_t i = 0; i < comm->hosts; i++)
-        array_free(&hosts[i].rates);
+    for (uint32_t i = 0; i < comm->hosts; i++) {
+        array_free(&hosts[i].ways[0]);
+        array_free(&hosts[i].ways[1]);
+    }
     free(hosts);
     return text;
 }

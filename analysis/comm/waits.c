@@ -102,16 +102,14 @@ static void wait_for(struct moment moment, struct call *member, const struct cal
 
 /* Most MPIs move data only inside their calls. So a rank that ends soon after its partner has come
  * back to complete a request has waited for that. */
-static bool wait_for_progress(struct moment moment, struct call *member,
+static void wait_for_progress(struct moment moment, struct call *member,
                               const struct call *completion) {
     struct call *blocked = blocked_in(moment.comm, member);
     if (!blocked || !completion)
-        return false;
+        return;
     int64_t ns = start_of(moment, completion) - start_of(moment, blocked);
-    bool has_waited = ns > call_duration(blocked) / 2 && ns <= call_duration(blocked);
-    if (has_waited)
+    if (ns > call_duration(blocked) / 2 && ns - max_i64(blocked->wait_ns, 0) > ns / LATER_ONE_IN)
         wait_in(moment, blocked, completion);
-    return has_waited;
 }
 
 static void split_message(struct moment moment) {

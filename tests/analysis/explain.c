@@ -244,7 +244,6 @@ static void the_straggler_is_the_rank_that_the_others_wait_for(void **state) {
     assert_int_equal(profile->ranks.count, 3);
     assert_int_equal(profile->devices.count, 3);
     array_for_each (rank, &profile->ranks) {
-        assert_int_equal(rank->is_straggler, rank->rank == 1);
         assert_int_equal(rank->active_ns, 110 * MS);
         assert_int_equal(rank->compute_ns, rank->rank == 1 ? 91 * MS : 41 * MS);
         assert_int_equal(rank->nccl_ns, rank->rank == 1 ? 20 * MS : 70 * MS);
@@ -252,7 +251,7 @@ static void the_straggler_is_the_rank_that_the_others_wait_for(void **state) {
     }
     assert_int_equal(profile->nccl_sum_ns, 160 * MS);
     char *words = overview_ranks(profile);
-    assert_contains(words, "Rank 1 is the straggler of 3");
+    assert_contains(words, "Rank 1 is 40.0 ms late in all, in the kernel solve");
     free(words);
     profile_free(profile);
     trace_close(trace);

@@ -394,10 +394,15 @@ static void check_shape(const char *kernel, int64_t blocks, int64_t threads, con
     add_work(&run, kernel_of(kernel, blocks, threads), 0, 10 * MS, UNKNOWN);
     struct trace *trace = finish_run(&run);
     struct profile *profile = profile_of(trace);
-    if (profile->findings.count != (advice != NULL))
-        test_failed("%s has %zu findings", kernel, profile->findings.count);
-    array_for_each (finding, &profile->findings)
+    size_t count = 0;
+    array_for_each (finding, &profile->findings) {
+        if (strcmp(finding->id, "exposed-communication") == 0)
+            continue;
+        if (!advice || count++)
+            test_failed("%s has the finding %s", kernel, finding->id);
         assert_contains(finding->advice, advice);
+    }
+    assert_int_equal(count, advice != NULL);
     profile_free(profile);
     trace_close(trace);
 }

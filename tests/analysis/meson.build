@@ -2,6 +2,7 @@ unit_tests += [
   'analysis/align',
   'analysis/collectors',
   'analysis/commands',
+  'analysis/communication',
   'analysis/diff',
   'analysis/expected',
   'analysis/explain',

@@ -15,8 +15,9 @@ static void build_rank(struct builder *run, int64_t rank, int64_t gpu) {
 
 /* UNKNOWN if there is none. */
 static int64_t straggler_of(const struct profile *profile) {
+    uint32_t process = profile_communication(profile)->lateness.late_process;
     array_for_each (rank, &profile->ranks)
-        if (rank->is_straggler)
+        if (rank->process == process)
             return rank->rank;
     return UNKNOWN;
 }
@@ -101,16 +102,6 @@ static void sampled_late(struct builder *run, int64_t rank, int64_t step, int64_
             add_sample(run, "[mca_btl_vader.so]", "mca_btl_vader.so", at);
 }
 
-static void marked_late(struct builder *run, int64_t rank, int64_t step, int64_t start_ns) {
-    (void)step;
-    add_range(run, "exchange", start_ns, 2 * MS);
-    if (rank == 1)
-        add_range(run, "rebuild", start_ns + US, 1900 * US);
-    else
-        add_host(run, LANE_SPANS, styled(EVENT_RANGE, RANGE_MPI, "MPI_Waitall"), start_ns + US,
-                 1998 * US, UNKNOWN);
-}
-
 /* All are in MPI, but a tenth of rank 1's samples happen to fall elsewhere. */
 static void sampled_even(struct builder *run, int64_t rank, int64_t step, int64_t start_ns) {
     add_sample(run, "opal_progress", "libopen-pal.so.40", start_ns + 500 * US);
@@ -118,25 +109,22 @@ static void sampled_even(struct builder *run, int64_t rank, int64_t step, int64_
         add_sample(run, "[libmpi.so.40]", "libmpi.so.40", start_ns + 1500 * US);
 }
 
-static void check_job(host_fn *host, int64_t straggler, const char *words, const char *advice) {
-    struct trace *trace = job_of(host);
-    struct profile *profile = profile_of(trace);
-    const struct finding *finding = finding_with(profile_findings(profile), "gpu-starved");
-    assert_int_equal(straggler_of(profile), straggler);
-    assert_contains(finding->text, "mostly in MPI");
-    assert_contains(finding->text, words);
-    assert_contains(finding->advice, advice);
-    profile_free(profile);
-    trace_close(trace);
-}
-
-static void waiting_in_mpi_is_blamed_on_the_late_rank(void **state) {
+/* Samples show who is in MPI, but not for whom it waits. */
+static void samples_alone_give_a_hint_and_blame_nobody(void **state) {
     (void)state;
-    check_job(sampled_late, 1, "for rank 1, which spends its extra time in function rebuild_mesh.",
-              "late rank");
-    check_job(marked_late, 1, "for rank 1, which spends its extra time inside \"rebuild\".",
-              "late rank");
-    check_job(sampled_even, UNKNOWN, "", "waiting for other ranks");
+    host_fn *const hosts[] = {sampled_late, sampled_even};
+    for (size_t i = 0; i < COUNT_OF(hosts); i++) {
+        struct trace *trace = job_of(hosts[i]);
+        struct profile *profile = profile_of(trace);
+        char *words = overview_ranks(profile);
+        assert_int_equal(straggler_of(profile), UNKNOWN);
+        assert_contains(finding_with(profile_findings(profile), "gpu-starved")->text,
+                        "mostly in MPI");
+        assert_int_equal(strstr(words, "rank 1") && strstr(words, "rebuild_mesh"), i == 0);
+        free(words);
+        profile_free(profile);
+        trace_close(trace);
+    }
 }
 
 static void a_sum_over_ranks_and_a_shared_gpu_are_said(void **state) {
@@ -186,7 +174,7 @@ static void a_straggler_among_equal_ranks_goes_by_its_name(void **state) {
     struct trace *trace = finish_run(&run);
     struct profile *profile = profile_of(trace);
     char *words = overview_ranks(profile);
-    assert_contains(words, "[TP01] 501 is the straggler of 2");
+    assert_contains(words, "[TP01] 501 is 5.00 ms late");
     free(words);
     profile_free(profile);
     trace_close(trace);
@@ -196,7 +184,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_library_s_collectives_are_communication),
         cmocka_unit_test(a_rank_s_children_are_not_ranks),
-        cmocka_unit_test(waiting_in_mpi_is_blamed_on_the_late_rank),
+        cmocka_unit_test(samples_alone_give_a_hint_and_blame_nobody),
         cmocka_unit_test(a_sum_over_ranks_and_a_shared_gpu_are_said),
         cmocka_unit_test(the_idle_time_of_each_gpu_is_told_from_that_of_all),
         cmocka_unit_test(a_straggler_among_equal_ranks_goes_by_its_name),

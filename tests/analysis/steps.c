@@ -210,9 +210,9 @@ static void real_programs_are_read_rightly(void **state) {
          "but the host limits the step", "fused 5 times", "gelu", "became", "triton_");
     SAYS("summary loader0.db", 0, "steps 17 and 41 took", "122 more copies to the host");
     SAYS("diff --steps 30 loader0.db", 0, "not a slow step");
-    SAYS("summary halo-late", 0, "Rank 1 is the straggler", "in function rebuild_mesh");
-    SAYS("summary halo-even", 0, "None of the 3 ranks");
-    SAYS("snapshot ddp.db --size 80x24", 0, "Rank 1 is late");
+    SAYS("summary halo-late", 0, "rank 1", "rebuild_mesh");
+    SAYS("summary halo-late.sqlite", 0, "Rank 1 is 1.90 ms late in each of 79 steps");
+    SAYS("snapshot ddp.db --size 80x24", 0, "Rank 1 is 21.9 ms late in each step");
     SAYS("summary jax.db", 0, "The GPU works for 96% of a step");
     SAYS("summary cupy.db", 0,
          "overlap) 453.8 µs Grid smaller than the GPU. cupy_max runs 1 block");

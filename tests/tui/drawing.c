@@ -237,9 +237,11 @@ static void names_shrink_to_what_differs(void **state) {
 
 /* The tabs start in column 1, as on the screen. */
 static void assert_tabs(size_t count, size_t current, int width, const char *wanted) {
-    struct tab_label tabs[] = {{"1", "Event"}, {"2", "Time"},   {"3", "Kernels"}, {"4", "Copies"},
-                               {"5", "API"},   {"6", "Ranges"}, {"7", "Threads"}, {"8", "Findings"},
-                               {"T", "Steps"}, {"C", "Code"}};
+    struct tab_label tabs[] = {{"1", "Event", "Event"},  {"2", "Time", "Time"},
+                               {"3", "Kernels", "Kern"}, {"4", "Copies", "Copy"},
+                               {"5", "API", "API"},      {"6", "Ranges", "Range"},
+                               {"7", "Threads", "Thr"},  {"8", "Findings", "Find"},
+                               {"T", "Steps", "Steps"},  {"C", "Code", "Code"}};
     struct appearance appearance = {.charset = CHARSET_UTF8, .is_plain = true};
     struct canvas canvas = {0};
     struct buffer text = {0};
@@ -263,6 +265,7 @@ static void tabs_shorten_to_fit(void **state) {
     assert_tabs(
         10, 9, 80,
         "  1Event 2Time 3Kernels 4Copies 5API 6Ranges 7Threads 8Findings T Steps[C Code]\n");
+    assert_tabs(10, 2, 70, "  1Event 2Time[3Kernels]4Copy 5API 6Range 7Thr 8Find T Steps Code\n");
     assert_tabs(10, 2, 60, "  1 2[3Kernels]4 5 6 7 8 T C\n");
 }
 

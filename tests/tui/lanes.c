@@ -443,7 +443,8 @@ static void torchrun_folds_and_its_ranks_show_who_waits(void **state) {
     assert_lacks(screen, "pt_elastic");
     screen = driver_press(driver, "<Resize:80x24>");
     assert_line_has(driver, "GPU 0", "▒▒▒▒▒▒");
-    assert_line_has(driver, "rank 1", "▒▒▒▒▒▒");
+    assert_contains(screen, "▾ rank 0");
+    assert_contains(screen, "▾ rank 1");
     assert_contains(screen, " python3");
     driver_close(driver);
 }

@@ -130,6 +130,7 @@ static void open_findings(struct viewer *viewer, struct target target) {
 
 const struct panel_spec findings_panel = {
     .title = "Findings",
+    .short_title = "Find",
     .action = {"findings", "8", "Findings and notes"},
     .needs = PANEL_NEEDS_OVERVIEW,
     .goes_by_step = true,

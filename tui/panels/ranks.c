@@ -43,9 +43,9 @@ static bool add_run(struct viewer *viewer, const struct results *results, struct
     if (!matches || matches->grid.columns.count == 0)
         return false;
     int rows = (height - 1) / viewer->run_count - (sheet->line - top) - 1;
-    bool is_new = matches->map.bands == 0;
+    int bands = matches->map.bands;
     int line = rank_map_add(viewer, sheet, side, (int)max_i64(rows, FEWEST_BANDS));
-    if (is_new && side == SIDE_A)
+    if (matches->map.bands != bands && side == SIDE_A) /* its lines stand for other ranks now */
         viewer->panel.shown->cursor = line;
     return true;
 }

@@ -29,6 +29,7 @@ enum panel_needs {
 
 struct panel_spec {
     const char *title;         /* on its tab: one short word */
+    const char *short_title;   /* for a narrow screen; NULL for the same */
     struct action_spec action; /* its name in settings files, its default key, and its help */
     enum panel_needs needs;
     bool

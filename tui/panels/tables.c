@@ -73,6 +73,7 @@ static void fill_kernels(struct viewer *viewer, const struct results *results,
 
 const struct panel_spec kernels_panel = {
     .title = "Kernels",
+    .short_title = "Kern",
     .action = {"kernels", "3", "Kernels"},
     .needs = PANEL_NEEDS_ROWS,
     .is_row_table = true,
@@ -88,6 +89,7 @@ static void fill_copies(struct viewer *viewer, const struct results *results, st
 
 const struct panel_spec copies_panel = {
     .title = "Copies",
+    .short_title = "Copy",
     .action = {"copies", "4", "Copies and memsets"},
     .needs = PANEL_NEEDS_ROWS,
     .is_row_table = true,
@@ -118,6 +120,7 @@ static void fill_ranges(struct viewer *viewer, const struct results *results, st
 
 const struct panel_spec ranges_panel = {
     .title = "Ranges",
+    .short_title = "Range",
     .action = {"ranges", "6", "NVTX and other ranges"},
     .needs = PANEL_NEEDS_ROWS,
     .is_row_table = true,

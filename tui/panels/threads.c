@@ -76,6 +76,7 @@ static void open_thread_or_row(struct viewer *viewer, struct target target) {
 
 const struct panel_spec threads_panel = {
     .title = "Threads",
+    .short_title = "Thr",
     .action = {"threads", "7", "Threads and ranks"},
     .needs = PANEL_NEEDS_ROWS,
     .fill = fill_threads,

@@ -84,7 +84,9 @@ static void draw_tab_labels(struct viewer *viewer, struct pen *pen) {
     array_for_each (tab, &panel->tabs) {
         if (tab != panel->shown && !panel_has_content(viewer, tab))
             continue;
-        array_push(&labels, (struct tab_label){viewer_key(viewer, tab->action), tab->spec->title,
+        const struct panel_spec *spec = tab->spec;
+        array_push(&labels, (struct tab_label){viewer_key(viewer, tab->action), spec->title,
+                                               spec->short_title ? spec->short_title : spec->title,
                                                tab == panel->shown});
         array_push(&actions, tab->action);
     }

@@ -21,6 +21,8 @@ static void drop_clauses(const struct viewer *viewer, char *text, const char *jo
 static void shorten(const struct viewer *viewer, char *text, int room) {
     drop_clauses(viewer, text, "; ", room);
     drop_clauses(viewer, text, ", mostly ", room);
+    drop_clauses(viewer, text, ", in ", room);
+    drop_clauses(viewer, text, ", at ", room);
     char *article = fits(viewer, text, room) ? NULL : strstr(text, "The GPU");
     if (article)
         memmove(article, article + strlen("The "), strlen(article) - strlen("The ") + 1);

@@ -2,22 +2,29 @@
 #include "tui/widgets/tabs.h"
 
 #include <ctype.h>
+#include <string.h>
 
 /* From the widest to the narrowest. */
 enum tab_form {
     TABS_PADDED, /* " 1 Event  2 Time " */
     TABS_JOINED, /* " 1Event  2Time " */
     TABS_TIGHT,  /* " 1Event 2Time " */
+    TABS_SHORT,  /* " 2Time 3Kern Code ": all but the current tab have their short titles */
     TABS_KEYS,   /* " 1 Event 2 ": only the current tab has its title */
 };
 
 static const char *title_in(const struct tab_label *tab, enum tab_form form) {
-    return form != TABS_KEYS || tab->is_current ? tab->title : "";
+    if (form == TABS_KEYS && !tab->is_current)
+        return "";
+    const char *title = form == TABS_SHORT && !tab->is_current ? tab->short_title : tab->title;
+    return form == TABS_SHORT && text_starts_with(title, tab->key) ? title + strlen(tab->key)
+                                                                   : title;
 }
 
-/* Only a digit is joined to its title, as a letter would read as part of it. */
+/* A letter is joined to its title only where it is the first of it. */
 static const char *gap_in(const struct tab_label *tab, enum tab_form form) {
-    bool is_joined = form != TABS_PADDED && isdigit((unsigned char)*tab->key);
+    bool is_joined = (form != TABS_PADDED && isdigit((unsigned char)*tab->key)) ||
+                     (form == TABS_SHORT && text_starts_with(tab->title, tab->key));
     return is_joined || !*title_in(tab, form) ? "" : " ";
 }
 

@@ -6,7 +6,7 @@
 #include "tui/widgets/appearance.h"
 
 struct tab_label {
-    const char *key, *title;
+    const char *key, *title, *short_title;
     bool is_current;
     struct rect area; /* where tabs_draw put it */
 };
