@@ -124,11 +124,12 @@ static void split_message(struct moment moment) {
         receive->bytes = send->bytes;
 }
 
-/* The transfer shows only where the receiver was already waiting, and for hardly anything else. */
+/* The transfer shows only where the receiver waited through nearly all of it, and for hardly
+ * anything else. */
 static void time_message(struct moment moment) {
     struct call *send = moment.first, *receive = &moment.comm->calls.items[send->peer];
     const struct call *received = blocked_in(moment.comm, receive);
-    if (!received || start_of(moment, received) > start_of(moment, send))
+    if (!received)
         return;
     int64_t ns = end_of(moment, received) - start_of(moment, send);
     int64_t after_wait_ns = call_duration(received) - received->wait_ns;
