@@ -48,7 +48,9 @@ static void print_changes(struct page *page, const struct diff *diff, struct nam
     size_t left_out = 0;
     size_t changed_left_out = 0;
     array_for_each (row, &diff->rows) {
-        if (!(kinds & KIND_BIT(row->kind)))
+        bool has_own_table = row->kind == EVENT_RANGE && diff->communication.rows.count &&
+                             text_starts_with(diff_row_short_name(row, names), "MPI_");
+        if (!(kinds & KIND_BIT(row->kind)) || (has_own_table && one_in == SHORT_NEGLIGIBLE_ONE_IN))
             continue;
         size_t most = row->kind == EVENT_KERNEL && has_changed(row) ? 3 * top : top;
         if (table->rows.count < most && !is_negligible(diff, row, one_in)) {
@@ -223,7 +225,10 @@ static void print_step(struct page *page, const struct comparison_input *input) 
     size_t top = report_rows(input->length, is_short);
     bool aligns =
         step->alignment && (!is_short || (changes_launches(step->alignment) && !is_filtered));
-    print_step_parts(page, step->mean, is_short);
+    if (diff_has_gpu_work(input->diff))
+        print_step_parts(page, step->mean, is_short);
+    else
+        section_top(page, table_of_rank_time(step->mean->first, SIDE_COUNT), SIZE_MAX, 0, NULL);
     print_communication(page, step->mean, top);
     enum verdict verdict = step->mean->active.change.verdict;
     bool has_moved =

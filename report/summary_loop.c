@@ -5,6 +5,7 @@
 #include "analysis/explain/step_prose.h"
 #include "analysis/math/sums.h"
 #include "base/units.h"
+#include "report/tables_comm.h"
 #include "report/tables_step.h"
 
 #include <string.h>
@@ -88,6 +89,8 @@ static void print_tables(struct page *page, const struct stats_input *input,
     size_t top = report_rows(length, !length.is_full);
     if (profile->first_gpu_ns != UNKNOWN)
         section_top(page, table_of_step(profile->loop), SIZE_MAX, 0, NULL);
+    else
+        section_top(page, table_of_rank_time(&steady.profile, 1), SIZE_MAX, 0, NULL);
     section_communication(page, steady.profile, top, !length.is_full);
     section_top(page, table_of_rows(&steady, KINDS_KERNELS, top), top, 0, NULL);
     section_measured(page, input, top);

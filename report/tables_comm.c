@@ -140,6 +140,40 @@ struct table *table_of_diff_communication(const struct diff *diff, int64_t least
     return table;
 }
 
+struct table *table_of_rank_time(const struct profile *const *profiles, int count) {
+    static const char *const parts[] = {"outside MPI", "waiting for ranks", "transfer",
+                                        "in unmatched calls"};
+    const struct column columns[] = {
+        {"part", profiles[0]->step_count ? "A rank's mean step" : "The average rank", COLUMN_TEXT},
+        {"a_ns", count == 1 ? "Time" : "A", COLUMN_DURATION},
+        {"b_ns", count == 1 ? NULL : "B", COLUMN_DURATION},
+        {"delta_ns", count == 1 ? NULL : "Change", COLUMN_DELTA},
+    };
+    struct table *table = table_new(columns, COUNT_OF(columns));
+    int64_t ns[SIDE_COUNT][COUNT_OF(parts)] = {0};
+    for (int side = 0; side < count; side++) {
+        const struct communication *own = &profiles[side]->communication;
+        const struct comm_time *mean = &own->mean;
+        const int64_t sums[] = {max_i64(own->span_ns - mean->total_ns, 0), mean->wait_ns,
+                                mean->total_ns - mean->wait_ns - mean->unknown_ns,
+                                mean->unknown_ns};
+        if (own->ranks.count == 0)
+            return table;
+        for (size_t part = 0; part < COUNT_OF(parts); part++)
+            ns[side][part] = profile_per_step_ns(profiles[side], sums[part]);
+    }
+    for (size_t part = 0; part < COUNT_OF(parts); part++) {
+        if (ns[SIDE_A][part] == 0 && ns[SIDE_B][part] == 0)
+            continue;
+        table_add_row(table, (struct table_tag){0});
+        table_put_text(table, parts[part]);
+        table_put_integer(table, ns[SIDE_A][part]);
+        table_put_integer(table, ns[SIDE_B][part]);
+        table_put_integer(table, ns[SIDE_B][part] - ns[SIDE_A][part]);
+    }
+    return table;
+}
+
 /* By process: the index of its first `struct comm_rank`. */
 static struct map index_ranks(const struct communication *communication) {
     struct map indexes = {0};

@@ -11,6 +11,10 @@ NEVER_NULL struct table *table_of_comm_sums(const struct profile *profile);
 NEVER_NULL struct table *table_of_communication(const struct profile *profile);
 /* The rows that moved by at least `least_ns`. Items: `struct comm_diff_row`. */
 NEVER_NULL struct table *table_of_diff_communication(const struct diff *diff, int64_t least_ns);
+/* The average rank's time in MPI and outside it, in one profile or two. It is what stands for the
+ * split of the time in a job without GPU work, and has no rows if a profile has no communication.
+ */
+NEVER_NULL struct table *table_of_rank_time(const struct profile *const *profiles, int count);
 /* Items: `struct rank_time`. With `latest_first` it is sorted so. */
 NEVER_NULL struct table *table_of_ranks(const struct report_run *run, bool latest_first);
 

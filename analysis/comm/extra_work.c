@@ -14,6 +14,7 @@ enum source {
     SOURCE_ALL_KERNELS,
     SOURCE_PYTHON,
     SOURCE_SAMPLE,
+    SOURCE_PREEMPTED,
     SOURCE_CALL,
     SOURCE_RANGE,
     SOURCE_GAP,
@@ -120,7 +121,10 @@ static void take_host_event(struct search *search, const struct event *event, in
     enum type_class class = class_of(search, event->type);
     struct mark mark = {event->type,
                         stacks_facts(stacks, trace_stack(search->trace, event->id))->site};
-    if (kind == EVENT_SAMPLE && class == TYPE_PLAIN)
+    if (trace_type(search->trace, event->type)->style == STATE_PREEMPTED &&
+        event->start_ns >= search->last_call_end_ns)
+        charge(search, (struct activity){SOURCE_PREEMPTED}, 0, ns);
+    else if (kind == EVENT_SAMPLE && class == TYPE_PLAIN)
         take_sample(search, event, mark);
     else if (kind == EVENT_CODE && mark.site)
         charge(search, (struct activity){SOURCE_PYTHON, .mark = mark},
@@ -146,11 +150,11 @@ static void walk(struct search *search, int side, const struct party *party) {
     const struct work_question *question = search->question;
     int64_t ahead_ns = comm_offset(question->comm, party, question->from_ns) -
                        comm_offset(question->comm, question->typical, question->from_ns);
-    const struct scan_filter filter = {LANE_BIT(LANE_STREAM) | LANE_BIT(LANE_RANGES) |
-                                           LANE_BIT(LANE_SPANS) | LANE_BIT(LANE_API) |
-                                           LANE_BIT(LANE_SAMPLES) | LANE_BIT(LANE_CODE),
-                                       party->process, .from_ns = question->from_ns + ahead_ns,
-                                       .to_ns = question->to_ns + ahead_ns};
+    const struct scan_filter filter = {
+        LANE_BIT(LANE_STREAM) | LANE_BIT(LANE_RANGES) | LANE_BIT(LANE_SPANS) | LANE_BIT(LANE_API) |
+            LANE_BIT(LANE_SAMPLES) | LANE_BIT(LANE_CODE) | LANE_BIT(LANE_STATES),
+        party->process, .from_ns = question->from_ns + ahead_ns,
+        .to_ns = question->to_ns + ahead_ns};
     search->side = side;
     search->last_call = (struct mark){0};
     search->last_call_end_ns = REACHES_NOTHING;
@@ -216,6 +220,8 @@ static char *words_of(const struct search *search, const struct activity *activi
     if (activity->source == SOURCE_ALL_KERNELS)
         return xasprintf("in its kernels, which take %.0f%% longer in all",
                          percent_of(extra_ns(activity), activity->ns[TYPICAL]));
+    if (activity->source == SOURCE_PREEMPTED)
+        return xstrdup(LATE_FOR_A_CPU);
     if (activity->source == SOURCE_GAP)
         return words_of_gap(search, activity);
     if (activity->source == SOURCE_PYTHON)
@@ -246,17 +252,29 @@ static bool *find_calling_threads(const struct trace *trace) {
     return calls;
 }
 
+/* Samples count only time on the CPU, so they need not explain the time in line for one. */
+static int64_t least_extra_ns(const struct search *search, enum source source) {
+    int64_t late_ns = search->question->late_ns, preempted_ns = 0;
+    array_for_each (activity, &search->activities)
+        if (activity->source == SOURCE_PREEMPTED && source == SOURCE_SAMPLE)
+            preempted_ns = clamp_i64(extra_ns(activity), 0, late_ns - late_ns / 5);
+    return (late_ns - preempted_ns) / 2;
+}
+
 struct extra_work extra_work_find(const struct work_question *question) {
     struct search search = {question, question->comm->trace};
     search.calling_threads = find_calling_threads(search.trace);
     walk(&search, LATE, question->late);
     walk(&search, TYPICAL, question->typical);
     const struct activity *best = NULL;
+    int64_t least_ns[SOURCE_COUNT];
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        least_ns[source] = least_extra_ns(&search, source);
     array_for_each (activity, &search.activities) {
         bool is_own = question->late->process != question->typical->process ||
                       activity->source <= SOURCE_ALL_KERNELS;
         bool has_base = activity->source != SOURCE_ALL_KERNELS || activity->ns[TYPICAL] > 0;
-        if (is_own && has_base && extra_ns(activity) > question->late_ns / 2 &&
+        if (is_own && has_base && extra_ns(activity) > least_ns[activity->source] &&
             (!best || explains_better(activity, best)))
             best = activity;
     }

@@ -209,4 +209,9 @@ static inline int request_side(const struct diff_request *request, size_t run) {
     return run < request->run_count[SIDE_A] ? SIDE_A : SIDE_B;
 }
 
+static inline bool diff_has_gpu_work(const struct diff *diff) {
+    return diff->first[SIDE_A]->first_gpu_ns != UNKNOWN ||
+           diff->first[SIDE_B]->first_gpu_ns != UNKNOWN;
+}
+
 #endif

@@ -269,8 +269,9 @@ void diff_write_step_story(struct diff *diff, const struct diff_request *request
         add_judged(&text, &mean->selected);
         say(diff, &text);
     }
-    say_limit(diff, request);
-    if (!request->is_within_run || !is_ordinary_step(diff))
+    if (diff_has_gpu_work(diff))
+        say_limit(diff, request);
+    if (diff_has_gpu_work(diff) && (!request->is_within_run || !is_ordinary_step(diff)))
         diff_tell_causes(
             mean, request->is_within_run || kernels_are_renamed(mean) ? NULL : request->names);
     array_for_each (sentence, &mean->sentences)

@@ -1,6 +1,7 @@
 #include "analysis/pass/check_communication.h"
 
 #include "analysis/pass/draft.h"
+#include "base/text.h"
 
 enum {
     SMALL_BYTES = 16384, /* below it, a message's time is mostly latency */
@@ -12,6 +13,8 @@ static const char *advice_on_lateness(const struct lateness *lateness) {
                "Synchronise less often.";
     if (lateness->kind == LATE_HOST)
         return "Run it on other hosts: if the delay is gone, report that one.";
+    if (text_equal(lateness->where, LATE_FOR_A_CPU))
+        return "Other threads take its CPU. Give each rank cores of its own, and bind it to them.";
     if (lateness->is_in_gap || !lateness->where)
         return "See what it does with `cuview record --sample`, and share that work out.";
     return "Give it less to do, or share that work out among the ranks.";

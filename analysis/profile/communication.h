@@ -71,6 +71,8 @@ enum late_kind {
     LATE_KIND_COUNT
 };
 
+#define LATE_FOR_A_CPU "in line for a CPU" /* a `where` */
+
 /* Who holds the others up. In a loop it is of all steady steps, however few the profile is of. */
 struct lateness {
     enum late_kind kind;

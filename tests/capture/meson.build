@@ -40,6 +40,9 @@ endif
 test('capture/mpi', tap, args: files('mpi.sh'), protocol: 'tap', env: capture_env,
   depends: [cuview, injection, preload], suite: 'capture', timeout: 600)
 
+test('capture/late_rank', tap, args: files('late_rank.sh'), protocol: 'tap', env: capture_env,
+  depends: [cuview, injection, preload], suite: 'capture', timeout: 300, is_parallel: false)
+
 harness = static_library('capture-harness', 'harness.c', '../../capture/inject/queue.c',
   dependencies: test_support)
 foreach name : capture_tests

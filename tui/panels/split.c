@@ -4,6 +4,7 @@
 #include "analysis/explain/step_prose.h"
 #include "analysis/math/sums.h"
 #include "base/units.h"
+#include "report/tables_comm.h"
 #include "tui/moves/jumps.h"
 
 #include <math.h>
@@ -374,8 +375,25 @@ static void divide_columns(struct split_view *view) {
     }
 }
 
+/* False unless it is of a job that uses MPI and no GPU. */
+static bool add_rank_time(struct sheet *sheet, const struct split *split) {
+    if (split->diff ? diff_has_gpu_work(split->diff) : split->profile->first_gpu_ns != UNKNOWN)
+        return false;
+    struct table *table = split->diff ? table_of_rank_time(split->diff->first, SIDE_COUNT)
+                                      : table_of_rank_time(&split->profile, 1);
+    bool has_rows = table->rows.count > 0;
+    for (int side = 0; split->diff && side < SIDE_COUNT; side++)
+        table->columns.items[1 + side].heading = split->headings[side];
+    if (has_rows)
+        sheet_table_text(sheet, table, true);
+    table_free(table);
+    return has_rows;
+}
+
 void split_add(const struct viewer *viewer, struct sheet *sheet, const struct split *split,
                int rows) {
+    if (add_rank_time(sheet, split))
+        return;
     struct split_view view = {split, sheet, split->is_of_step ? PART_KERNELS : PART_STARTUP,
                               split->is_of_step ? PART_IDLE_HOST : PART_SHUTDOWN};
     for (enum part part = view.first; part <= view.last; part++)

@@ -1,0 +1,31 @@
+#!/bin/sh
+# Records a real job with a late rank and no GPU, and reads the verdict.
+# shellcheck source=tests/support/harness.sh
+. "$CUVIEW_SOURCE/tests/support/harness.sh"
+
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+
+# blames MPICC LAUNCHER...: each rank is late in turn, by 50 ms in each of 12 steps.
+blames() {
+    "$1" -g -O1 -w -o ring "$CUVIEW_SOURCE/tests/capture/mpi/ring.c" 2>/dev/null || skip "needs $1 and its headers"
+    shift
+    for late in 0 1; do
+        timeout 100 "$@" -n 2 "$CUVIEW" record -q -o "late$late.db" ./ring 12 $late 50 </dev/null >log 2>&1
+        "$CUVIEW" summary "late$late.db" --format json >summary.json
+        grep -q "\"id\": \"late-rank\".*\"rank\": $late," summary.json
+        grep -q '"matched": 120, "by_name": 0, "unmatched": 0,' summary.json
+    done
+    "$CUVIEW" diff late0.db late1.db | tr '\n' ' ' >told
+    grep -q 'In A, .* for rank 0\. In B, .* for rank 1\.' told
+    same "$(grep -c GPU told)" 0
+}
+
+case_under_openmpi() {
+    blames mpicc.openmpi mpirun.openmpi --oversubscribe --mca oob_tcp_if_include lo --mca plm_rsh_agent false
+}
+
+case_under_mpich() {
+    blames mpicc.mpich mpiexec.hydra -rmk user -launcher fork -localhost 127.0.0.1
+}
+
+run_cases
