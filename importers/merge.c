@@ -202,8 +202,10 @@ static void copy_lanes(struct merge *merge, struct copy *copy) {
         else
             copy->lanes[id] = writer_host_lane(copy->writer, lane->kind, process,
                                                copy->threads[lane->thread], lane->name);
-        writer_edit_lane(copy->writer, copy->lanes[id])->is_default_stream =
-            lane->is_default_stream;
+        struct lane *copied = writer_edit_lane(copy->writer, copy->lanes[id]);
+        copied->is_default_stream |= lane->is_default_stream;
+        if (lane->stream_kind != STREAM_UNKNOWN)
+            copied->stream_kind = lane->stream_kind;
     }
 }
 
@@ -308,6 +310,17 @@ static void copy_metrics(struct copy *copy) {
     }
 }
 
+static void copy_graph_edges(struct copy *copy) {
+    size_t count;
+    const struct graph_edge *edges = trace_graph_edges(copy->trace, &count);
+    for (size_t i = 0; i < count; i++) {
+        struct graph_edge edge = edges[i];
+        edge.process = copy->processes[edge.process];
+        if (edge.process)
+            writer_graph_edge(copy->writer, &edge);
+    }
+}
+
 static uint32_t *id_map(uint32_t count) {
     return xcalloc((size_t)count + 1, sizeof(uint32_t));
 }
@@ -345,6 +358,7 @@ bool merge_add(struct merge *merge, struct trace *trace, const struct merge_part
     copy_lanes(merge, &copy);
     copy_notes(merge, &copy);
     copy_metrics(&copy);
+    copy_graph_edges(&copy);
     copy_frames(&copy);
     add_window(merge, &copy);
     bool ok = writer_ok(merge->writer, error) && copy_events(&copy, progress, error);

@@ -142,7 +142,10 @@ static void describe_row(struct exporter *exporter, uint32_t lane_id, struct pla
     add_part(&label, lane->kind == LANE_SPANS && !lane->name ? "spans" : titles[lane->kind],
              UNKNOWN);
     add_label(exporter->out, "thread_name", "thread_sort_index", &label, place, place.tid);
-    add_record(exporter->out, "cuview_lane", &lane_table, lane_id, lane, place);
+    begin_record(exporter->out, "cuview_lane", &lane_table, lane_id, lane, place);
+    if (lane->stream_kind != STREAM_UNKNOWN)
+        export_add_int(exporter->out, ",\"stream_kind\":", lane->stream_kind);
+    buffer_add_text(exporter->out, "}}");
 }
 
 /* Tids are track ids past the pids, since a viewer takes tid = pid for the main thread. */
@@ -390,6 +393,18 @@ static bool add_frames(struct exporter *exporter) {
     return ok;
 }
 
+static bool add_graph_edges(struct exporter *exporter) {
+    size_t count;
+    const struct graph_edge *edges = trace_graph_edges(exporter->trace, &count);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        add_record(exporter->out, "cuview_graph_edge", &graph_edge_table, (int64_t)i + 1, &edges[i],
+                   (struct place){1, 0});
+        ok = keep_up(exporter);
+    }
+    return ok;
+}
+
 bool export_chrome(struct trace *trace, int fd, bool gzip, const struct progress *progress,
                    struct error *error) {
     if (trace_run(trace)->has_no_timeline)
@@ -402,7 +417,7 @@ bool export_chrome(struct trace *trace, int fd, bool gzip, const struct progress
     exporter.described_types = xcalloc((size_t)trace_counts(trace)->types + 1, sizeof(bool));
     exporter.described_tracks = xcalloc((size_t)trace_counts(trace)->tracks + 1, sizeof(bool));
     add_head(&exporter);
-    bool ok = add_frames(&exporter);
+    bool ok = add_frames(&exporter) && add_graph_edges(&exporter);
     for (uint32_t id = 1; ok && id <= trace_counts(trace)->lanes; id++)
         ok = trace_lane(trace, id)->kind == LANE_GPU_BUSY || add_lane(&exporter, id);
     /* An export that failed must not look whole to the reader of a pipe. */

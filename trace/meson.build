@@ -1,4 +1,5 @@
 sources += files(
+  'dependency.c',
   'message.c',
   'model.c',
   'old_notes.c',
@@ -8,6 +9,7 @@ sources += files(
   'read/attributes.c',
   'read/chunks.c',
   'read/derived.c',
+  'read/graph_edges.c',
   'read/id_column.c',
   'read/identity.c',
   'read/open.c',

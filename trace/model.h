@@ -15,6 +15,7 @@ enum {
     TRACE_MAX_LANES = 1 << 17,
     TRACE_MAX_TYPES = 1 << 22,
     TRACE_MAX_FRAMES = 1 << 20,          /* beyond it, stacks are cut short */
+    TRACE_MAX_GRAPH_EDGES = 1 << 21,     /* beyond it, nodes are left without theirs */
     TRACE_MAX_ATTRIBUTES = 128,          /* of one event */
     TRACE_MAX_ATTRIBUTE_BYTES = 4 << 20, /* of the names and texts of one event's attributes */
 };
@@ -223,12 +224,25 @@ enum lane_kind {
 /* The name of the LANE_COUNTER of the bytes that a process has allocated on a device. */
 #define DEVICE_MEMORY_LANE "Device memory"
 
+/* How a stream relates to the legacy default stream of its context. Work in that one waits for all
+ * earlier work in the blocking streams, and they for it. */
+enum stream_kind {
+    STREAM_UNKNOWN = 0,
+    STREAM_LEGACY_DEFAULT = 1,
+    STREAM_BLOCKING = 2, /* a per-thread default stream too */
+    STREAM_NON_BLOCKING = 3,
+    STREAM_KIND_COUNT
+};
+
 struct lane {
     enum lane_kind kind;
     uint32_t process, thread, device;
     int64_t context, stream;
     const char *name; /* an NVTX domain, a stream's given name, a counter; NULL for the usual */
     bool is_default_stream;
+    /* Of a LANE_STREAM or LANE_STREAM_SYNC. The reader has STREAM_LEGACY_DEFAULT for each that
+     * `is_default_stream`, so an importer need only set that. */
+    enum stream_kind stream_kind;
     /* Set by the reader. Overlapping events are stacked into consecutive tracks. */
     uint32_t first_track, track_count;
     int64_t event_count;
@@ -245,6 +259,15 @@ struct track {
     int64_t start_ns, end_ns;
     int64_t busy_ns;
     int64_t peak; /* a counter's highest value */
+};
+
+/* In each launch of their CUDA graph, the node `to` starts after the node `from` has ended. Both
+ * are kernels, copies or memsets, by their graph node ids: other nodes are bridged over. A node
+ * that follows none has one edge, from UNKNOWN. So a node that no edge leads to is one of which
+ * nothing is known, and then the order of its whole launch is in doubt. */
+struct graph_edge {
+    uint32_t process;
+    int64_t from, to;
 };
 
 enum note_level {

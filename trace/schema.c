@@ -129,6 +129,12 @@ static const struct field frame_fields[] = {
     FIELD(frame, line, FIELD_INT),      FIELD(frame, module, FIELD_NAME),
 };
 
+static const struct field graph_edge_fields[] = {
+    FIELD(graph_edge, process, FIELD_ID),
+    FIELD_AS(graph_edge, from, "from_node", FIELD_INT),
+    FIELD_AS(graph_edge, to, "to_node", FIELD_INT),
+};
+
 const struct record_table run_table = RECORD_TABLE("run", run_info, run_fields, 1);
 const struct record_table process_table = RECORD_TABLE("process", process, process_fields, 1);
 const struct record_table thread_table = RECORD_TABLE("thread", thread, thread_fields, 1);
@@ -139,11 +145,13 @@ const struct record_table type_table = RECORD_TABLE("type", event_type, type_fie
 const struct record_table note_table = RECORD_TABLE("note", note, note_fields, 1);
 const struct record_table metric_table = RECORD_TABLE("metric", metric, metric_fields, 1);
 const struct record_table frame_table = RECORD_TABLE("frame", frame, frame_fields, FORMAT_STACKS);
+const struct record_table graph_edge_table =
+    RECORD_TABLE("graph_edge", graph_edge, graph_edge_fields, FORMAT_DEPENDENCIES);
 const struct record_table lack_columns = RECORD_TABLE("note_code", lack, lack_fields, 1);
 
 static const struct record_table *const record_tables[] = {
-    &run_table,   &process_table, &thread_table, &device_table, &lane_table,
-    &track_table, &note_table,    &type_table,   &metric_table, &frame_table,
+    &run_table,  &process_table, &thread_table, &device_table, &lane_table,       &track_table,
+    &note_table, &type_table,    &metric_table, &frame_table,  &graph_edge_table,
 };
 
 /* A released definition never changes: add a table beside it, with a new format as its `since`. */
@@ -177,6 +185,8 @@ static const struct definition {
      "CREATE TABLE event_attribute(id INTEGER PRIMARY KEY, digits INTEGER, ids TEXT)"},
     {"event_stack", FORMAT_STACKS,
      "CREATE TABLE event_stack(id INTEGER PRIMARY KEY, digits INTEGER, ids TEXT)"},
+    {"stream_kind", FORMAT_DEPENDENCIES,
+     "CREATE TABLE stream_kind(lane INTEGER PRIMARY KEY, kind INTEGER)"},
 };
 
 enum {

@@ -12,6 +12,7 @@ enum {
     FORMAT_FIRST = 1,
     FORMAT_ATTRIBUTES = 2,
     FORMAT_STACKS = 2,
+    FORMAT_DEPENDENCIES = 2,
     FORMAT_NEWEST = 2,
     CHUNK_EVENTS = 256, /* in every chunk of a track but its last */
 };
@@ -55,7 +56,7 @@ struct record_table {
 };
 
 extern const struct record_table run_table, process_table, thread_table, device_table, lane_table,
-    track_table, type_table, note_table, metric_table, frame_table;
+    track_table, type_table, note_table, metric_table, frame_table, graph_edge_table;
 /* The columns of the table `note_code` that follow the code. */
 extern const struct record_table lack_columns;
 

@@ -83,11 +83,21 @@ _Static_assert(ID_COLUMN_EVENTS == 64, "the two macros below spell it out");
 #define WITH_ID_ROW(table) "FROM event e CROSS JOIN " #table " b ON b.id = e.id / 64"
 #define ID_IN_ROW "CAST(substr(b.ids, 1 + e.id % 64 * b.digits, b.digits) AS INTEGER)"
 
+/* `other_kind` is SQL for the `enum stream_kind` of the lane `l`, unless it is the default. */
+_Static_assert(LANE_STREAM == 8 && LANE_STREAM_SYNC == 9, "the macro below spells them out");
+#define STREAMS(other_kind)                                                                        \
+    "SELECT p.pid AS pid, p.rank AS rank, " ON_GPU ", max(l.name) AS name, "                       \
+    "CASE max(CASE WHEN l.is_default_stream THEN 1 ELSE " other_kind " END) "                      \
+    "WHEN 1 THEN 'legacy default' WHEN 2 THEN 'blocking' WHEN 3 THEN 'non-blocking' END AS kind "  \
+    "FROM lane l JOIN process p ON p.id = l.process JOIN device d ON d.id = l.device "             \
+    "WHERE l.kind IN (8, 9) AND l.stream IS NOT NULL "                                             \
+    "GROUP BY l.process, l.device, l.context, l.stream"
+
 /* The views that came after the first format. */
 static const struct later_view {
     const char *name;
     int since;
-    const char *select, *select_nothing; /* both have the same columns */
+    const char *select, *select_in_older; /* both have the same columns */
 } later_views[] = {
     {"attributes", FORMAT_ATTRIBUTES,
      "SELECT e.id AS event_id, s.name AS name, s.value AS value " WITH_ID_ROW(
@@ -104,6 +114,12 @@ static const struct later_view {
          module) " AS module FROM frame t",
      "SELECT NULL AS id, NULL AS caller_id, NULL AS kind, NULL AS function, NULL AS file, "
      "NULL AS line, NULL AS module WHERE 0"},
+    {"streams", FORMAT_DEPENDENCIES, STREAMS("(SELECT kind FROM stream_kind WHERE lane = l.id)"),
+     STREAMS("NULL")},
+    {"graph_edges", FORMAT_DEPENDENCIES,
+     "SELECT p.pid AS pid, p.rank AS rank, g.from_node AS from_node, g.to_node AS to_node "
+     "FROM graph_edge g JOIN process p ON p.id = g.process",
+     "SELECT NULL AS pid, NULL AS rank, NULL AS from_node, NULL AS to_node WHERE 0"},
 };
 
 static void add_event_select(struct buffer *sql, const struct event_view *view) {
@@ -133,7 +149,7 @@ bool views_create(struct database *database, int format, enum view_place place,
         const struct later_view *view = &later_views[i];
         if (view->since <= format || place == VIEWS_TEMPORARY)
             buffer_printf(&sql, "%s %s AS %s;", create, view->name,
-                          view->since <= format ? view->select : view->select_nothing);
+                          view->since <= format ? view->select : view->select_in_older);
     }
     bool ok = database_run(database, sql.data, error);
     buffer_free(&sql);

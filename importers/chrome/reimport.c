@@ -110,6 +110,14 @@ static void read_frame(struct chrome *chrome, const struct record *record) {
             writer_frame(chrome->writer, &frame);
 }
 
+static void read_graph_edge(struct chrome *chrome, const struct record *record) {
+    struct graph_edge edge;
+    read_fields(chrome, &graph_edge_table, record, &edge);
+    edge.process = id_of(chrome, EXPORTED_PROCESS, record, "process");
+    if (edge.process)
+        writer_graph_edge(chrome->writer, &edge);
+}
+
 /* A lane that lacks what its kind needs is left to the common reading. */
 static uint32_t read_lane(struct chrome *chrome, const struct record *record) {
     struct lane lane;
@@ -126,6 +134,9 @@ static uint32_t read_lane(struct chrome *chrome, const struct record *record) {
         uint32_t id = writer_device_lane(chrome->writer, lane.kind, process, device, lane.context,
                                          lane.stream, lane.name);
         writer_edit_lane(chrome->writer, id)->is_default_stream = lane.is_default_stream;
+        int64_t kind = record_number(record, "stream_kind");
+        if (on_stream && kind > 0 && kind < STREAM_KIND_COUNT)
+            writer_edit_lane(chrome->writer, id)->stream_kind = (enum stream_kind)kind;
         return id;
     }
     if (may_lack_thread || (thread && lane_needs_thread(lane.kind)))
@@ -168,10 +179,15 @@ void chrome_read_exported_metadata(struct chrome *chrome, uint32_t row,
         const char *name;
         void (*read)(struct chrome *chrome, const struct record *record);
     } readers[] = {
-        {"cuview_type", read_type},       {"cuview_run", read_run},
-        {"cuview_process", read_process}, {"cuview_thread", read_thread},
-        {"cuview_device", read_device},   {"cuview_note", read_note},
-        {"cuview_level", read_level},     {"cuview_frame", read_frame},
+        {"cuview_type", read_type},
+        {"cuview_run", read_run},
+        {"cuview_process", read_process},
+        {"cuview_thread", read_thread},
+        {"cuview_device", read_device},
+        {"cuview_note", read_note},
+        {"cuview_level", read_level},
+        {"cuview_frame", read_frame},
+        {"cuview_graph_edge", read_graph_edge},
     };
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         if (text_equal(record->name, readers[i].name))

@@ -156,6 +156,25 @@ static bool read_note_codes(struct trace *trace) {
     return true;
 }
 
+static bool keep_stream_kind(void *context, sqlite3_value **values) {
+    struct trace *trace = context;
+    int64_t id = database_int(values[0]), kind = database_int(values[1]);
+    if (id < 1 || id > trace->counts.lanes || kind < 0 || kind >= STREAM_KIND_COUNT)
+        return trace_damaged(trace, "stream_kind");
+    ((struct lane *)trace->lanes.items)[id - 1].stream_kind = (enum stream_kind)kind;
+    return true;
+}
+
+static bool read_stream_kinds(struct trace *trace) {
+    struct lane *lanes = trace->lanes.items;
+    for (size_t i = 0; i < trace->lanes.count; i++)
+        if (lanes[i].is_default_stream)
+            lanes[i].stream_kind = STREAM_LEGACY_DEFAULT;
+    return !schema_has_table(&trace->schema, "stream_kind") ||
+           trace_read_rows(trace, STATEMENT_COUNT, "lane, kind", "FROM stream_kind",
+                           (int64_t[MOST_ARGUMENTS]){0}, keep_stream_kind, trace);
+}
+
 static bool load(struct trace *trace, enum database_mode mode) {
     if (trace->fd < 0)
         return fail(&trace->error, "%s", strerror(errno));
@@ -164,7 +183,7 @@ static bool load(struct trace *trace, enum database_mode mode) {
            schema_check(trace->database, &trace->schema, &trace->error) &&
            pages_find_table(trace->database, "event", &trace->event_table, &trace->error) &&
            read_tables(trace) && count_frames(trace) && add_tracks(trace) &&
-           check_references(trace) && read_note_codes(trace);
+           check_references(trace) && read_note_codes(trace) && read_stream_kinds(trace);
 }
 
 struct trace *trace_open_in_mode(int fd, enum database_mode mode, struct error *error) {
@@ -217,6 +236,7 @@ void trace_close(struct trace *trace) {
                                 &trace->lanes, &trace->tracks,    &trace->notes,   &trace->metrics};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         free(tables[i]->items);
+    free(trace->graph_edges.items);
     array_for_each (block, &trace->type_blocks)
         free(*block);
     array_free(&trace->type_blocks);

@@ -40,6 +40,12 @@ NEVER_NULL const struct lane *trace_lane_of(const struct trace *trace, const str
 /* Ordered by type, then launch. Read on first use. */
 const struct metric *trace_metrics(struct trace *trace, size_t *count);
 
+/* Ordered by process, then `to`, then `from`. Read on first use. */
+const struct graph_edge *trace_graph_edges(struct trace *trace, size_t *count);
+/* Those that lead to one node, by a binary search; none if its edges are not known. */
+const struct graph_edge *trace_graph_edges_into(struct trace *trace, uint32_t process, int64_t node,
+                                                size_t *count);
+
 /* False for an id that no event has, 0 included. Nearby ids are cheap. */
 bool trace_event(struct trace *trace, int64_t id, struct event *event);
 /* The track's first event that ends after `time_ns`, or starts at or after it. Where there is

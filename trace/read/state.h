@@ -34,7 +34,8 @@ struct trace {
     struct error error;
     struct trace_counts counts;
     struct records run, processes, threads, devices, lanes, tracks, notes, metrics;
-    bool has_read_metrics;
+    struct records graph_edges;
+    bool has_read_metrics, has_read_graph_edges;
     struct interner texts;
     sqlite3_stmt *statements[STATEMENT_COUNT];
 

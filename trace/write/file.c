@@ -2,6 +2,7 @@
 #include "trace/write/writer.h"
 
 #include "base/units.h"
+#include "trace/dependency.h"
 #include "trace/read/open.h"
 #include "trace/schema.h"
 #include "trace/sqlite/read_pages.h"
@@ -173,6 +174,43 @@ static void insert_note_codes(struct file_job *job) {
     sqlite3_finalize(insert);
 }
 
+/* The legacy default stream is marked in the table `lane`, which every format has. */
+static bool needs_kind_row(const struct lane *lane) {
+    return lane->stream_kind != STREAM_UNKNOWN && !lane->is_default_stream;
+}
+
+static bool has_dependencies(const struct writer *writer) {
+    array_for_each (lane, &writer->lanes)
+        if (lane->event_count && needs_kind_row(lane))
+            return true;
+    return writer->graph_edges.count > 0;
+}
+
+static void insert_stream_kinds(struct file_job *job, const struct written_lanes *written) {
+    struct error *error = &job->writer->error;
+    sqlite3_stmt *insert =
+        database_prepare(job->database, "INSERT INTO stream_kind VALUES (?,?)", error);
+    for (size_t i = 0; i < written->lanes.count && !error->message; i++) {
+        if (!needs_kind_row(&written->lanes.items[i]))
+            continue;
+        sqlite3_bind_int64(insert, 1, (int64_t)i + 1);
+        sqlite3_bind_int(insert, 2, (int)written->lanes.items[i].stream_kind);
+        database_step(job->database, insert, error);
+    }
+    sqlite3_finalize(insert);
+}
+
+static void insert_graph_edges(struct file_job *job) {
+    struct writer *writer = job->writer;
+    array_sort(&writer->graph_edges, graph_edge_compare);
+    struct graph_edge *edges = writer->graph_edges.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < writer->graph_edges.count; i++)
+        if (!kept || graph_edge_compare(&edges[kept - 1], &edges[i]) != 0)
+            edges[kept++] = edges[i];
+    insert_records(job, &graph_edge_table, edges, kept);
+}
+
 static int by_type_and_launch(const void *a, const void *b) {
     const struct metric *x = a, *y = b;
     if (x->type != y->type)
@@ -195,6 +233,10 @@ static void insert_descriptions(struct file_job *job, const struct written_lanes
     insert_records(job, &metric_table, writer->metrics.items, writer->metrics.count);
     if (interner_count(&writer->frames))
         insert_stacks(job);
+    if (has_dependencies(writer)) {
+        insert_stream_kinds(job, written);
+        insert_graph_edges(job);
+    }
     insert_names(job);
 }
 
@@ -202,6 +244,8 @@ static void insert_descriptions(struct file_job *job, const struct written_lanes
 static int format_needed(const struct writer *writer) {
     if (interner_count(&writer->frames))
         return FORMAT_STACKS;
+    if (has_dependencies(writer))
+        return FORMAT_DEPENDENCIES;
     return writer->has_event_with_attributes ? FORMAT_ATTRIBUTES : FORMAT_FIRST;
 }
 

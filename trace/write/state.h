@@ -62,6 +62,8 @@ struct writer {
     ARRAY(struct lane) lanes;
     ARRAY(struct note) notes;
     ARRAY(struct metric) metrics;
+    ARRAY(struct graph_edge) graph_edges;
+    bool has_too_many_edges;
     struct interner note_keys;
     size_t lack_count;                  /* of the notes, those with a code */
     struct attribute_store *attributes; /* NULL until the first list is given */

@@ -121,6 +121,7 @@ void writer_free(struct writer *writer) {
     array_free(&writer->lanes);
     array_free(&writer->notes);
     array_free(&writer->metrics);
+    array_free(&writer->graph_edges);
     buffer_free(&writer->key);
     error_clear(&writer->error);
     free(writer->scratch_folder);
@@ -379,6 +380,21 @@ void writer_metric(struct writer *writer, const struct metric *metric) {
     copy.name = writer_text(writer, metric->name);
     copy.unit = writer_text(writer, metric->unit);
     array_push(&writer->metrics, copy);
+}
+
+void writer_graph_edge(struct writer *writer, const struct graph_edge *edge) {
+    if (writer->has_too_many_edges || edge->to == UNKNOWN)
+        return;
+    if (writer->graph_edges.count < TRACE_MAX_GRAPH_EDGES) {
+        array_push(&writer->graph_edges, *edge);
+        return;
+    }
+    writer->has_too_many_edges = true;
+    while (writer->graph_edges.count && array_last(&writer->graph_edges)->to == edge->to)
+        writer->graph_edges.count--;
+    writer_note(writer, NOTE_INFO,
+                "Some CUDA graphs lack their edges: the run has more than the limit of %d.",
+                TRACE_MAX_GRAPH_EDGES);
 }
 
 /* What stands for the notes past the limit. It is a lack of unknown size if they are lacks. */

@@ -73,6 +73,9 @@ struct new_event {
  * reported in a note. */
 void writer_event(struct writer *writer, const struct new_event *event);
 void writer_metric(struct writer *writer, const struct metric *metric);
+/* Give all the edges that lead to one node in a row: at the limit, it then keeps all or none. The
+ * same edge twice makes one. */
+void writer_graph_edge(struct writer *writer, const struct graph_edge *edge);
 /* The same text twice makes one note. */
 PRINTF_LIKE(3, 4)
 void writer_note(struct writer *writer, enum note_level level, const char *format, ...);
