@@ -79,6 +79,7 @@ if have_cupti
     'inject/calls.c',
     'inject/devices.c',
     'inject/gpu.c',
+    'inject/graphs.c',
     'inject/libcupti.c',
     'inject/watcher.c',
   )

@@ -38,6 +38,7 @@ sources += files(
   'common/source_lines.c',
   'common/sqlite_tables.c',
   'common/stream.c',
+  'common/waits.c',
   'ncu/import.c',
   'ncu/launches.c',
   'ncu/names.c',
@@ -62,6 +63,7 @@ sources += files(
   'spool/decode.c',
   'spool/folder.c',
   'spool/gpu.c',
+  'spool/graphs.c',
   'spool/ids.c',
   'spool/import.c',
   'spool/lacks.c',
@@ -73,5 +75,6 @@ sources += files(
   'spool/ranges.c',
   'spool/run.c',
   'spool/stacks.c',
+  'spool/waits.c',
   'spool/windows.c',
 )

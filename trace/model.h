@@ -382,6 +382,11 @@ static inline bool lane_needs_thread(enum lane_kind kind) {
            kind == LANE_OS_CALLS || kind == LANE_SAMPLES || kind == LANE_CODE;
 }
 
+static inline void lane_set_stream_kind(struct lane *lane, enum stream_kind kind) {
+    lane->stream_kind = kind;
+    lane->is_default_stream = kind == STREAM_LEGACY_DEFAULT;
+}
+
 static inline int64_t event_duration(const struct event *event) {
     return event->end_ns - event->start_ns;
 }

@@ -76,19 +76,22 @@ static struct spool_record decode_kernel(const CUpti_ActivityKernel6 *kernel) {
 static struct spool_record decode_copy(const CUpti_ActivityMemcpy4 *copy) {
     return (struct spool_record){SPOOL_COPY, (int64_t)copy->start,
                                  .copy = {WORK_OF(copy, (int64_t)copy->bytes), copy->copyKind,
-                                          memory_kind(copy->srcKind), memory_kind(copy->dstKind)}};
+                                          memory_kind(copy->srcKind), memory_kind(copy->dstKind),
+                                          (int64_t)copy->graphNodeId}};
 }
 
 static struct spool_record decode_peer_copy(const CUpti_ActivityMemcpyPtoP3 *copy) {
     return (struct spool_record){SPOOL_COPY, (int64_t)copy->start,
                                  .copy = {WORK_OF(copy, (int64_t)copy->bytes), copy->copyKind,
-                                          memory_kind(copy->srcKind), memory_kind(copy->dstKind)}};
+                                          memory_kind(copy->srcKind), memory_kind(copy->dstKind),
+                                          (int64_t)copy->graphNodeId}};
 }
 
 static struct spool_record decode_memset(const CUpti_ActivityMemset3 *set) {
-    return (struct spool_record){
-        SPOOL_MEMSET, (int64_t)set->start,
-        .copy = {WORK_OF(set, (int64_t)set->bytes), .destination = memory_kind(set->memoryKind)}};
+    return (struct spool_record){SPOOL_MEMSET, (int64_t)set->start,
+                                 .copy = {WORK_OF(set, (int64_t)set->bytes),
+                                          .destination = memory_kind(set->memoryKind),
+                                          .node = (int64_t)set->graphNodeId}};
 }
 
 static struct spool_record decode_graph(const struct graph_trace *graph) {
@@ -100,6 +103,12 @@ static struct spool_record decode_context(const CUpti_ActivityContext *context) 
     return (struct spool_record){
         SPOOL_STREAM,
         .stream = {0, context->nullStreamId, context->deviceId, context->contextId, true}};
+}
+
+static struct spool_record decode_stream(const CUpti_ActivityStream *stream) {
+    return (struct spool_record){SPOOL_STREAM_FLAG,
+                                 .stream_flag = {stream->contextId, stream->streamId,
+                                                 stream->flag & CUPTI_ACTIVITY_STREAM_CREATE_MASK}};
 }
 
 static void write_if_green(const struct context_record *context) {
@@ -194,6 +203,8 @@ static struct spool_record decode(const CUpti_Activity *activity) {
         return decode_graph(bytes);
     case CUPTI_ACTIVITY_KIND_CONTEXT:
         return decode_context(bytes);
+    case CUPTI_ACTIVITY_KIND_STREAM:
+        return decode_stream(bytes);
     case CUPTI_ACTIVITY_KIND_MEMORY2:
         return decode_allocation(bytes);
     case CUPTI_ACTIVITY_KIND_OVERHEAD:

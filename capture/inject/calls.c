@@ -3,6 +3,7 @@
 #include "capture/inject/calls.h"
 
 #include "capture/inject/buffers.h"
+#include "capture/inject/graphs.h"
 #include "capture/inject/stacks.h"
 #include "capture/inject/watcher.h"
 
@@ -23,6 +24,17 @@ enum role {
     ROLE_PROFILER_STOP,
     ROLE_RESET,
     ROLE_NO_RESULT,
+    /* Those from here on matter only in the call that the program made. */
+    ROLE_INSTANTIATE_GRAPH,
+    ROLE_CLONE_GRAPH,
+    ROLE_CUT_GRAPH,
+    /* Those from here on name something, by their first argument if by any. */
+    ROLE_AWAIT_STREAM,
+    ROLE_AWAIT_STREAM_PER_THREAD,
+    ROLE_AWAIT_EVENT,
+    ROLE_AWAIT_CONTEXT,
+    ROLE_AWAIT_GIVEN_CONTEXT,
+    ROLE_MAKE_EVENT,
 };
 
 /* By whether the call is the driver's, then its id. */
@@ -81,6 +93,38 @@ static bool wants_site(const char *name) {
     return holds_any(name, parts) && !is_trivial(name);
 }
 
+/* For what the runtime and the driver call alike, after their "cuda" or "cu". */
+static enum role shared_role_of(const char *name) {
+    static const struct {
+        const char *prefix;
+        enum role role;
+    } shared[] = {
+        {"GraphInstantiate", ROLE_INSTANTIATE_GRAPH},
+        {"GraphClone", ROLE_CLONE_GRAPH},
+        {"GraphDestroyNode", ROLE_CUT_GRAPH},
+        {"GraphRemoveDependencies", ROLE_CUT_GRAPH},
+        {"StreamSynchronize_ptsz", ROLE_AWAIT_STREAM_PER_THREAD},
+        {"StreamQuery_ptsz", ROLE_AWAIT_STREAM_PER_THREAD},
+        {"StreamSynchronize", ROLE_AWAIT_STREAM},
+        {"StreamQuery", ROLE_AWAIT_STREAM},
+        {"EventSynchronize", ROLE_AWAIT_EVENT},
+        {"EventQuery", ROLE_AWAIT_EVENT},
+        {"CtxSynchronize_v2", ROLE_AWAIT_GIVEN_CONTEXT},
+        {"CtxSynchronize", ROLE_AWAIT_CONTEXT},
+        {"DeviceSynchronize", ROLE_AWAIT_CONTEXT},
+        {"ThreadSynchronize", ROLE_AWAIT_CONTEXT},
+        {"EventCreate", ROLE_MAKE_EVENT},
+        {"IpcOpenEventHandle", ROLE_MAKE_EVENT},
+    };
+    if (!starts_with(name, "cu"))
+        return ROLE_PLAIN;
+    name += strlen(starts_with(name, "cuda") ? "cuda" : "cu");
+    for (size_t i = 0; i < COUNT_OF(shared); i++)
+        if (starts_with(name, shared[i].prefix))
+            return shared[i].role;
+    return ROLE_PLAIN;
+}
+
 static enum role role_of(const char *name) {
     static const struct {
         const char *prefix;
@@ -104,7 +148,7 @@ static enum role role_of(const char *name) {
     for (size_t i = 0; i < COUNT_OF(special); i++)
         if (starts_with(name, special[i].prefix))
             return special[i].role;
-    return ROLE_PLAIN;
+    return shared_role_of(name);
 }
 
 void calls_enable(CUpti_SubscriberHandle subscriber) {
@@ -137,22 +181,72 @@ bool calls_identify_stream(CUcontext context, CUstream handle, bool is_per_threa
     return true;
 }
 
+/* The three handles of default streams name a different stream in each context. Any other is left
+ * to the importer, which has seen it made. */
+static bool name_stream(CUcontext context, CUstream handle, bool is_per_thread,
+                        struct spool_stream *stream) {
+    *stream = (struct spool_stream){.handle = (intptr_t)handle};
+    if ((uintptr_t)handle > 2)
+        return true;
+    bool is_known = calls_identify_stream(context, handle, is_per_thread, stream);
+    stream->handle = 0;
+    return is_known;
+}
+
+static bool name_context(CUcontext context, struct spool_stream *stream) {
+    uint32_t id = 0;
+    bool is_known = context && cupti.GetContextId(context, &id) == CUPTI_SUCCESS;
+    *stream = (struct spool_stream){.context = id};
+    return is_known;
+}
+
+/* Fills in the record's `naming`. The call has returned, and found its arguments valid. */
+static enum spool_named take_named(const CUpti_CallbackData *call, enum role role,
+                                   struct spool_record *record) {
+    struct spool_stream *stream = &record->naming.stream;
+    if (role == ROLE_AWAIT_CONTEXT)
+        return name_context(call->context, stream) ? SPOOL_NAMES_CONTEXT : SPOOL_NAMES_NOTHING;
+    if (!call->functionParams)
+        return SPOOL_NAMES_NOTHING;
+    void *first = *(void *const *)call->functionParams;
+    switch (role) {
+    case ROLE_AWAIT_GIVEN_CONTEXT:
+        return name_context(first ? first : call->context, stream) ? SPOOL_NAMES_CONTEXT
+                                                                   : SPOOL_NAMES_NOTHING;
+    case ROLE_AWAIT_EVENT:
+        record->naming.event = (intptr_t)first;
+        return SPOOL_NAMES_EVENT;
+    case ROLE_MAKE_EVENT:
+        record->naming.event = first ? (intptr_t)(*(CUevent *)first) : 0;
+        return SPOOL_NAMES_NEW_EVENT;
+    default:
+        return name_stream(call->context, first, role == ROLE_AWAIT_STREAM_PER_THREAD, stream)
+                   ? SPOOL_NAMES_STREAM
+                   : SPOOL_NAMES_NOTHING;
+    }
+}
+
+/* The runtime's numbers for these two results are the driver's. */
+static void add_named(const CUpti_CallbackData *call, enum role role, struct spool_record *record) {
+    if (record->call.result != CUDA_SUCCESS &&
+        (record->call.result != CUDA_ERROR_NOT_READY || role == ROLE_MAKE_EVENT))
+        return;
+    record->kind = SPOOL_NAMING_CALL;
+    record->naming.event = 0;
+    record->naming.stream = (struct spool_stream){0};
+    record->naming.what = take_named(call, role, record);
+}
+
 static void put_cuda_event(const CUpti_CallbackData *call, bool is_wait, int64_t now) {
     /* Every variant starts with these two: (event, stream) to record, (stream, event) to wait. */
     void *const *arguments = call->functionParams;
     CUstream stream = arguments[is_wait ? 0 : 1];
-    struct spool_record record = {SPOOL_CUDA_EVENT, now,
-                                  .cuda_event = {call->correlationId,
-                                                 (intptr_t)arguments[is_wait ? 1 : 0], is_wait,
-                                                 .stream = {.handle = (intptr_t)stream}}};
-    /* The three handles of default streams name a different stream in each context. */
-    if ((uintptr_t)stream <= 2) {
-        bool is_per_thread = strstr(call->functionName, "_ptsz") != NULL;
-        if (!calls_identify_stream(call->context, stream, is_per_thread, &record.cuda_event.stream))
-            return;
-        record.cuda_event.stream.handle = 0;
-    }
-    session_put(&record);
+    struct spool_record record = {
+        SPOOL_CUDA_EVENT, now,
+        .cuda_event = {call->correlationId, (intptr_t)arguments[is_wait ? 1 : 0], is_wait}};
+    bool is_per_thread = strstr(call->functionName, "_ptsz") != NULL;
+    if (name_stream(call->context, stream, is_per_thread, &record.cuda_event.stream))
+        session_put(&record);
 }
 
 static void switch_profiler(bool on) {
@@ -200,12 +294,28 @@ static void leave(const CUpti_CallbackData *call, enum role role, bool is_driver
         return;
     /* A set-up call inside an untraced launch must not be linked to that launch's GPU work. */
     int64_t correlation = role == ROLE_SET_UP && is_outermost ? 0 : call->correlationId;
-    session_put(&(struct spool_record){
+    struct spool_record record = {
         SPOOL_CALL,
         start_ns,
         {call->functionName},
         .call = {now - start_ns, correlation, tid, is_driver, result, stack},
-    });
+    };
+    if (role >= ROLE_AWAIT_STREAM)
+        add_named(call, role, &record);
+    session_put(&record);
+}
+
+static void follow_graphs(const CUpti_CallbackData *call, enum role role) {
+    const int *result = call->callbackSite == CUPTI_API_EXIT ? call->functionReturnValue : NULL;
+    bool succeeded = result && *result == 0;
+    if (role == ROLE_CUT_GRAPH) {
+        if (succeeded)
+            graphs_note_removal();
+    } else if (call->callbackSite == CUPTI_API_ENTER) {
+        graphs_begin_cloning(role == ROLE_INSTANTIATE_GRAPH);
+    } else {
+        graphs_end_cloning(succeeded);
+    }
 }
 
 void calls_handle(CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -214,8 +324,11 @@ void calls_handle(CUpti_CallbackDomain domain, CUpti_CallbackId id,
     enum role role = id < CALL_IDS ? (enum role)roles[is_driver][id] : ROLE_PLAIN;
     /* The driver call that carries out a runtime call has its id. Keep one row for the two. */
     bool is_outermost = !is_driver || call->correlationId != runtime_correlation;
-    if ((!is_outermost && role == ROLE_PLAIN) || !call->correlationData || session_is_own_thread())
+    bool is_folded = !is_outermost && (role == ROLE_PLAIN || role >= ROLE_INSTANTIATE_GRAPH);
+    if (is_folded || !call->correlationData || session_is_own_thread())
         return;
+    if (role >= ROLE_INSTANTIATE_GRAPH && role <= ROLE_CUT_GRAPH)
+        follow_graphs(call, role);
     bool is_timed = is_outermost || role == ROLE_SET_UP;
     bool takes_stack = is_outermost && id < CALL_IDS && has_site[is_driver][id];
     if (call->callbackSite == CUPTI_API_ENTER) {

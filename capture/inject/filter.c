@@ -54,6 +54,7 @@ bool filter_passes(struct filter *filter, const struct spool_record *record) {
     bool is_inside = spool_windows_hold(&filter->windows, record->time_ns);
     switch (record->kind) {
     case SPOOL_CALL:
+    case SPOOL_NAMING_CALL:
         if (is_inside && record->call.correlation)
             remember_call(filter, record);
         return is_inside;
@@ -85,6 +86,7 @@ bool filter_passes(struct filter *filter, const struct spool_record *record) {
     case SPOOL_STOP:
     case SPOOL_PAYLOAD:
     case SPOOL_ALLOCATION:
+    case SPOOL_GRAPH_STEP:
         return !spool_windows_are_past(&filter->windows, record->time_ns);
     default:
         return true;

@@ -2,6 +2,7 @@
 #include "capture/inject/buffers.h"
 #include "capture/inject/calls.h"
 #include "capture/inject/devices.h"
+#include "capture/inject/graphs.h"
 #include "capture/inject/libcupti.h"
 #include "capture/inject/session.h"
 #include "capture/inject/stacks.h"
@@ -105,8 +106,9 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
     (void)unused;
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API) {
         calls_handle(domain, id, data);
-    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && getpid() == tracing.pid) {
-        on_resource(id, data);
+    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+        if (!graphs_handle(id, data) && getpid() == tracing.pid)
+            on_resource(id, data);
     } else if ((int)domain == DOMAIN_STATE) {
         const struct state_data *state = data;
         session_note(id == STATE_FATAL_ERROR ? SPOOL_GPU_INCOMPLETE : SPOOL_WARNING,
@@ -170,11 +172,14 @@ static void enable_all(CUpti_SubscriberHandle subscriber) {
     enable(CUPTI_ACTIVITY_KIND_MEMCPY, SPOOL_GPU_INCOMPLETE, "copies");
     enable(CUPTI_ACTIVITY_KIND_MEMSET, SPOOL_GPU_INCOMPLETE, "memsets");
     enable(CUPTI_ACTIVITY_KIND_CONTEXT, SPOOL_WARNING, "which stream is the default");
+    enable(CUPTI_ACTIVITY_KIND_STREAM, SPOOL_INFO, "which streams are non-blocking");
     enable(CUPTI_ACTIVITY_KIND_OVERHEAD, SPOOL_WARNING, "the profiler's overhead");
     if (session_wants(CAPTURE_ALLOCATIONS))
         enable(CUPTI_ACTIVITY_KIND_MEMORY2, SPOOL_WARNING, "allocations");
     if (session_wants(CAPTURE_WHOLE_GRAPHS))
         enable(KIND_GRAPH_TRACE, SPOOL_WARNING, "whole graphs");
+    else
+        graphs_enable(subscriber);
     calls_enable(subscriber);
     const CUpti_CallbackDomain resource = CUPTI_CB_DOMAIN_RESOURCE;
     cupti.EnableCallback(1, subscriber, resource, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);

@@ -28,6 +28,8 @@ enum {
     X(GetContextId)                                                                                \
     X(GetDeviceId)                                                                                 \
     X(GetStreamIdEx)                                                                               \
+    X(GetGraphId)                                                                                  \
+    X(GetGraphNodeId)                                                                              \
     X(ActivitySetAttribute)                                                                        \
     X(ActivityRegisterCallbacks)                                                                   \
     X(ActivityEnable)                                                                              \

@@ -170,7 +170,8 @@ static bool describe_span(struct chrome *chrome, uint32_t row, const struct reco
     case ROLE_SYNC:
         return chrome_describe_pytorch_wait(chrome, row, record, event);
     case ROLE_EVENT_RECORD:
-        return chrome_describe_pytorch_record(chrome, row, record, event);
+        chrome_hold_pytorch_record(chrome, row, record);
+        return false;
     case ROLE_ONNX_WORK:
         chrome_describe_onnx_work(chrome, row, record, event);
         return true;

@@ -27,13 +27,16 @@ static struct launch_shape unknown_shape(void) {
     return event_type_of(EVENT_KERNEL, "").shape;
 }
 
+static int64_t pytorch_ordinal(const struct record *record) {
+    return max_i64(first_known(record_number(record, "device"), chrome_pid_number(record->pid)), 0);
+}
+
 static uint32_t pytorch_stream(struct chrome *chrome, uint32_t row, enum lane_kind kind,
                                const struct record *record) {
     const char *number = after(record->tid, "stream ");
-    int64_t ordinal = first_known(record_number(record, "device"), chrome_pid_number(record->pid));
     int64_t stream =
         first_known(record_number(record, "stream"), leading_number(number ? number : record->tid));
-    return chrome_stream_lane(chrome, row, kind, max_i64(ordinal, 0),
+    return chrome_stream_lane(chrome, row, kind, pytorch_ordinal(record),
                               record_number(record, "context"), max_i64(stream, 0));
 }
 
@@ -82,32 +85,71 @@ bool chrome_describe_pytorch_work(struct chrome *chrome, uint32_t row, enum even
     event->type = chrome_transfer_type(chrome, kind, record->name, first,
                                        kind == EVENT_MEMSET ? first : after(first, "-> "));
     event->value = size_or_unknown(record_number(record, "bytes"));
+    event->attributes =
+        cupti_node_attributes(chrome->writer, record_number(record, "graph node id"));
     return true;
 }
 
-/* Only a stream's wait is kept: other synchronisations repeat what their calls show. */
+/* The CUDA event that a row waits for, or UNKNOWN. Early versions name only the call that recorded
+ * it, which then stands for it, above the ids of CUPTI. */
+static int64_t awaited_event(const struct record *record) {
+    int64_t call = positive_or_unknown(record_number(record, "wait_on_cuda_event_record_corr_id"));
+    return first_known(size_or_unknown(record_number(record, "wait_on_cuda_event_id")),
+                       checked_add(call, INT64_C(1) << 32));
+}
+
+/* PyTorch looks for the record in the wait's own context. */
+static void add_implied_record(struct chrome *chrome, uint32_t row, const struct record *record) {
+    int64_t stream = record_number(record, "wait_on_stream");
+    int64_t call = record_number(record, "wait_on_cuda_event_record_corr_id");
+    if (!cupti_id_is_given(stream) || !cupti_id_is_given(call))
+        return;
+    struct new_event implied = {
+        .lane = chrome_stream_lane(chrome, row, LANE_STREAM_SYNC, pytorch_ordinal(record),
+                                   record_number(record, "context"), stream),
+        .type = chrome_named_type(chrome, EVENT_RECORD, STYLE_NONE, RECORD_NAME),
+        .start_ns = UNKNOWN,
+        .correlation = call,
+        .value = awaited_event(record)};
+    waits_add_record(chrome->waits, &implied);
+}
+
+static void add_target(struct chrome *chrome, uint32_t row, const struct record *record) {
+    bool names_event = text_equal(record->name, "Event Sync");
+    bool names_stream = text_equal(record->name, "Stream Sync");
+    int64_t event = names_event ? awaited_event(record) : UNKNOWN;
+    int64_t stream = names_stream ? record_number(record, "stream") : UNKNOWN;
+    if (event != UNKNOWN || cupti_id_is_given(stream) || text_equal(record->name, "Context Sync"))
+        waits_add_target(chrome->waits, chrome_owner(chrome, row),
+                         record_number(record, "correlation"), record_number(record, "context"),
+                         stream, event);
+}
+
+/* Only a stream's wait is an event. The other rows say what a call of the host waits for. */
 bool chrome_describe_pytorch_wait(struct chrome *chrome, uint32_t row, const struct record *record,
                                   struct new_event *event) {
-    if (!text_equal(record->name, "Stream Wait Event"))
+    add_implied_record(chrome, row, record);
+    if (!text_equal(record->name, "Stream Wait Event")) {
+        add_target(chrome, row, record);
         return false;
+    }
     event->lane = pytorch_stream(chrome, row, LANE_STREAM_SYNC, record);
     event->type = chrome_named_type(chrome, EVENT_WAIT, STYLE_NONE, WAIT_NAME);
     event->correlation = record_number(record, "correlation");
-    event->value = size_or_unknown(record_number(record, "wait_on_cuda_event_id"));
+    event->value = awaited_event(record);
     return true;
 }
 
-/* Unless CUPTI was asked to time them, records stand at 0, and say no more than their calls. */
-bool chrome_describe_pytorch_record(struct chrome *chrome, uint32_t row,
-                                    const struct record *record, struct new_event *event) {
-    if (record->start_ns == 0)
-        return false;
-    event->lane = pytorch_stream(chrome, row, LANE_STREAM_SYNC, record);
-    event->type = chrome_named_type(chrome, EVENT_RECORD, STYLE_NONE, RECORD_NAME);
-    event->correlation = record_number(record, "correlation");
-    event->value = size_or_unknown(record_number(record, "event_id"));
-    event->end_ns = event->start_ns;
-    return true;
+/* Unless CUPTI was asked to time them, records stand at 0. */
+void chrome_hold_pytorch_record(struct chrome *chrome, uint32_t row, const struct record *record) {
+    struct new_event event = {.lane = pytorch_stream(chrome, row, LANE_STREAM_SYNC, record),
+                              .type =
+                                  chrome_named_type(chrome, EVENT_RECORD, STYLE_NONE, RECORD_NAME),
+                              .start_ns = record->start_ns ? record->start_ns : UNKNOWN,
+                              .correlation = record_number(record, "correlation"),
+                              .value = size_or_unknown(record_number(record, "event_id"))};
+    waits_add_record(chrome->waits, &event);
+    chrome_saw_time(chrome, event.start_ns, event.start_ns);
 }
 
 static uint32_t xla_kernel_type(struct chrome *chrome, const char *name, const char *details) {

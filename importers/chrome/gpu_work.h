@@ -10,8 +10,7 @@ bool chrome_describe_pytorch_work(struct chrome *chrome, uint32_t row, enum even
                                   const struct record *record, struct new_event *event);
 bool chrome_describe_pytorch_wait(struct chrome *chrome, uint32_t row, const struct record *record,
                                   struct new_event *event);
-bool chrome_describe_pytorch_record(struct chrome *chrome, uint32_t row,
-                                    const struct record *record, struct new_event *event);
+void chrome_hold_pytorch_record(struct chrome *chrome, uint32_t row, const struct record *record);
 
 void chrome_describe_onnx_work(struct chrome *chrome, uint32_t row, const struct record *record,
                                struct new_event *event);

@@ -143,8 +143,13 @@ static void release_at_zero(struct chrome *chrome) {
     sorted_close(cursor);
 }
 
+static void add_released(void *chrome, const struct new_event *event) {
+    chrome_add_event(chrome, event);
+}
+
 bool chrome_release_held(struct chrome *chrome, const struct progress *progress) {
-    bool ok = release_kernels(chrome, progress);
+    bool ok = waits_release(chrome->waits, add_released, chrome, progress, chrome->error) &&
+              release_kernels(chrome, progress);
     if (ok)
         release_at_zero(chrome);
     return ok && sorter_ok(chrome->held, chrome->error);

@@ -230,6 +230,7 @@ static void release(struct chrome *chrome) {
     buffer_free(&chrome->key);
     sorter_free(chrome->edges);
     sorter_free(chrome->held);
+    waits_free(chrome->waits);
     sorter_free(chrome->nested);
     map_free(&chrome->frame_ids);
     id_cache_free(&chrome->callers);
@@ -241,6 +242,7 @@ static bool import(const struct source *source, struct writer *writer,
                             .error = error,
                             .edges = chrome_edges_new(writer),
                             .held = chrome_held_new(writer),
+                            .waits = waits_new(writer),
                             .nested = chrome_nested_new(writer),
                             .earliest_ns = UNKNOWN,
                             .latest_ns = UNKNOWN,

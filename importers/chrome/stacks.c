@@ -18,7 +18,7 @@ struct nested {
     /* Each is a stack on its own: the event's frame, or 0 for a CUDA call; and the Python callers
      * that an operator of PyTorch 1.x names. */
     uint32_t frame, callers;
-    uint32_t unused; /* the sorter reads every byte */
+    uint32_t concerns_waits; /* a flag, as wide as the padding: the sorter reads every byte */
 };
 
 struct open_frame {
@@ -55,7 +55,8 @@ void chrome_nest(struct chrome *chrome, const struct record *record,
         .type = event->type,
         .attributes = event->attributes,
         .frame = is_call ? 0 : chrome_frame(chrome, record, event->type),
-        .callers = is_call ? 0 : chrome_callers(chrome, record)};
+        .callers = is_call ? 0 : chrome_callers(chrome, record),
+        .concerns_waits = is_call && waits_concern(record->name)};
     sorter_add(chrome->nested, is_call, &nested);
 }
 
@@ -170,7 +171,10 @@ static void release(struct nester *nester, const struct nested *nested) {
         event.stack = holder->stack;
         event.attributes = holder->attributes;
     }
-    chrome_add_event(nester->chrome, &event);
+    if (nested->concerns_waits)
+        waits_hold_call(nester->chrome->waits, &event);
+    else
+        chrome_add_event(nester->chrome, &event);
 }
 
 /* A call comes after the frames that start with it, even where rounding makes it the longer. */

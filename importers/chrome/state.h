@@ -9,6 +9,7 @@
 #include "importers/common/checked.h"
 #include "importers/common/cupti.h"
 #include "importers/common/id_cache.h"
+#include "importers/common/waits.h"
 
 /* The pids of one trace. A merged file puts a label before those of each, as in "[TP01] 501". */
 struct chrome_family {
@@ -75,6 +76,7 @@ struct chrome {
     struct sorter *edges;         /* see pairing.h */
     struct sorter *held;          /* see held.h */
     struct interner held_kernels; /* their launch shapes and names */
+    struct waits *waits;
 
     struct sorter *nested;   /* see stacks.h */
     struct interner frames;  /* see frames.h */

@@ -36,6 +36,22 @@ bool cupti_id_is_given(int64_t id) {
     return id > 0 && id != UINT32_MAX;
 }
 
+enum stream_kind cupti_stream_kind(int64_t flag) {
+    static const enum stream_kind kinds[] = {STREAM_UNKNOWN, STREAM_BLOCKING, STREAM_NON_BLOCKING,
+                                             STREAM_LEGACY_DEFAULT};
+    return flag > 0 && flag < (int64_t)COUNT_OF(kinds) ? kinds[flag] : STREAM_UNKNOWN;
+}
+
+uint32_t cupti_target_attributes(struct writer *writer, const struct wait_target *target) {
+    struct attribute attributes[WAIT_TARGET_ATTRIBUTES];
+    return writer_attributes(writer, attributes, wait_target_to_attributes(target, attributes));
+}
+
+uint32_t cupti_node_attributes(struct writer *writer, int64_t node) {
+    struct attribute attribute = graph_node_to_attribute(node);
+    return node > 0 ? writer_attributes(writer, &attribute, 1) : 0;
+}
+
 static const struct openacc_kind {
     const char *name;
     enum event_style style;

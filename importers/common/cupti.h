@@ -2,6 +2,7 @@
 #ifndef IMPORTERS_COMMON_CUPTI_H
 #define IMPORTERS_COMMON_CUPTI_H
 
+#include "trace/dependency.h"
 #include "trace/write/writer.h"
 
 #define CUPTI_TABLE(name) "CUPTI_ACTIVITY_KIND_" name
@@ -24,6 +25,11 @@ struct launch_shape cupti_shape(const int64_t *columns);
 
 /* Whether a stream or event id names one: CUPTI writes 2^32 - 1 for none. */
 bool cupti_id_is_given(int64_t id);
+/* From a CUpti_ActivityStreamFlag. */
+enum stream_kind cupti_stream_kind(int64_t flag);
+/* The attributes of a call that waits, and those of a copy or memset with this graphNodeId. */
+uint32_t cupti_target_attributes(struct writer *writer, const struct wait_target *target);
+uint32_t cupti_node_attributes(struct writer *writer, int64_t node);
 /* The style of an OpenACC event, from its CUpti_OpenAccEventKind, and its usual name. */
 enum event_style cupti_openacc_style(int64_t kind);
 NEVER_NULL const char *cupti_openacc_name(int64_t kind);

@@ -111,6 +111,7 @@ struct tables tables_begin(const struct source *source, struct writer *writer,
                                                   writer_scratch_folder(writer)),
                            .earliest_ns = UNKNOWN,
                            .latest_ns = UNKNOWN,
+                           .waits = waits_new(writer),
                            .whole_until_ns = INT64_MAX};
 }
 
@@ -328,6 +329,17 @@ void tables_event(struct tables *tables, const struct new_event *event) {
     tables->reached_ns = is_in_order ? event->start_ns : UNKNOWN;
 }
 
+static void add_released(void *tables, const struct new_event *event) {
+    tables_event(tables, event);
+}
+
+void tables_release_waits(struct tables *tables) {
+    tables->failed = tables->failed || !waits_release(tables->waits, add_released, tables,
+                                                      tables->progress, tables->error);
+    waits_free(tables->waits);
+    tables->waits = NULL;
+}
+
 static void report_cut(const struct tables *tables, int64_t missing_bytes) {
     struct lack lack = lack_of(UNKNOWN);
     bool is_placed = tables->whole_until_ns != UNKNOWN && tables->whole_until_ns != INT64_MAX;
@@ -349,6 +361,7 @@ bool tables_end(struct tables *tables) {
     interner_free(&tables->views);
     bool ok = !tables->failed && sorter_ok(tables->deferred, tables->error);
     sorter_free(tables->deferred);
+    waits_free(tables->waits);
     if (!ok)
         return false;
     if (tables->nameless > 0)

@@ -4,6 +4,7 @@
 
 #include "base/intern.h"
 #include "base/map.h"
+#include "importers/common/waits.h"
 #include "importers/importer.h"
 #include "trace/sqlite/database.h"
 
@@ -30,6 +31,7 @@ struct tables {
     int64_t nameless;
     struct interner views;   /* the names of the file's */
     struct sorter *deferred; /* see deferred_rows.h */
+    struct waits *waits;
 };
 
 struct sql_row {
@@ -59,6 +61,8 @@ const char *tables_string(struct tables *tables, int64_t id); /* or NULL; holds 
 NEVER_NULL const char *tables_name(struct tables *tables, int64_t id);
 
 void tables_event(struct tables *tables, const struct new_event *event);
+/* Adds the events that `waits` holds. */
+void tables_release_waits(struct tables *tables);
 /* Notes that a cut-off file is partial, and frees all. */
 bool tables_end(struct tables *tables);
 

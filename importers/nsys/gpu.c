@@ -4,8 +4,6 @@
 #include "importers/nsys/ids.h"
 #include "importers/nsys/stacks.h"
 
-#include <string.h>
-
 /* Every table of GPU work is read with these columns first. */
 #define WORK_COLUMNS "start|timestamp end globalPid deviceId contextId streamId correlationId "
 enum {
@@ -92,33 +90,42 @@ static uint32_t transfer_type(struct nsys *nsys, enum event_kind kind, int64_t c
     return *id;
 }
 
+static void add_transfer(struct nsys *nsys, const int64_t *number, uint32_t lane, uint32_t type,
+                         int64_t bytes, int64_t node) {
+    tables_event(&nsys->tables, &(struct new_event){lane, type, number[START], number[END],
+                                                    number[CORRELATION], size_or_unknown(bytes),
+                                                    cupti_node_attributes(nsys->writer, node)});
+}
+
 static void read_copy(void *context, const struct sql_row *row) {
     enum {
         BYTES = OWN_COLUMNS,
         KIND,
         SOURCE,
-        DEST
+        DEST,
+        NODE
     };
     struct nsys *nsys = context;
     const int64_t *number = row->number;
     int64_t kind = number[KIND] > 0 && number[KIND] < COPY_KIND_COUNT ? number[KIND] : COPY_UNKNOWN;
     uint32_t lane = kind >= COPY_UNIFIED_HOST_TO_DEVICE ? unified_lane(nsys, LANE_STREAM, number)
                                                         : stream_lane(nsys, LANE_STREAM, number);
-    add_work(nsys, number, lane,
-             transfer_type(nsys, EVENT_MEMCPY, kind, number[SOURCE], number[DEST]),
-             size_or_unknown(number[BYTES]));
+    add_transfer(nsys, number, lane,
+                 transfer_type(nsys, EVENT_MEMCPY, kind, number[SOURCE], number[DEST]),
+                 number[BYTES], number[NODE]);
 }
 
 static void read_memset(void *context, const struct sql_row *row) {
     enum {
         BYTES = OWN_COLUMNS,
-        DEST
+        DEST,
+        NODE
     };
     struct nsys *nsys = context;
     const int64_t *number = row->number;
     uint32_t lane = stream_lane(nsys, LANE_STREAM, number);
-    add_work(nsys, number, lane, transfer_type(nsys, EVENT_MEMSET, 0, 0, number[DEST]),
-             size_or_unknown(number[BYTES]));
+    add_transfer(nsys, number, lane, transfer_type(nsys, EVENT_MEMSET, 0, 0, number[DEST]),
+                 number[BYTES], number[NODE]);
 }
 
 static void read_graph(void *context, const struct sql_row *row) {
@@ -129,37 +136,31 @@ static void read_graph(void *context, const struct sql_row *row) {
 }
 
 /* syncType changes meaning between versions. Only a stream's wait has both a stream and an event;
- * the other rows repeat what the call already shows. */
+ * the other rows say what a call of the host waits for. */
 static void read_wait(void *context, const struct sql_row *row) {
     struct nsys *nsys = context;
-    int64_t event = row->number[OWN_COLUMNS];
-    if (!cupti_id_is_given(row->number[STREAM]) || !cupti_id_is_given(event))
-        return;
-    uint32_t lane = stream_lane(nsys, LANE_STREAM_SYNC, row->number);
-    add_work(nsys, row->number, lane, fixed_type(nsys, EVENT_WAIT, WAIT_NAME), event);
+    const int64_t *number = row->number;
+    int64_t event = cupti_id_is_given(number[OWN_COLUMNS]) ? number[OWN_COLUMNS] : UNKNOWN;
+    const int64_t *process = map_find(&nsys->processes, nsys_pid(number[GLOBAL_PID]));
+    if (cupti_id_is_given(number[STREAM]) && event != UNKNOWN)
+        add_work(nsys, number, stream_lane(nsys, LANE_STREAM_SYNC, number),
+                 fixed_type(nsys, EVENT_WAIT, WAIT_NAME), event);
+    else if (process)
+        waits_add_target(nsys->tables.waits, (uint32_t)*process, number[CORRELATION],
+                         number[CONTEXT], number[STREAM], event);
 }
 
+/* Few exports say when the GPU reached the event. */
 static void read_record(void *context, const struct sql_row *row) {
     struct nsys *nsys = context;
     const int64_t *number = row->number;
-    struct deferred_row record = {.key = {nsys_pid(number[GLOBAL_PID]), number[CORRELATION]},
-                                  .time_ns = number[START],
-                                  .value = number[OWN_COLUMNS],
-                                  .lane = stream_lane(nsys, LANE_STREAM_SYNC, number)};
-    deferred_add(&nsys->tables, GROUP_RECORDS, &record);
-}
-
-/* Few exports say when the GPU reached the event. Elsewhere it stands where its call began. */
-static void add_record(void *context, const struct deferred_row *record,
-                       const struct deferred_row *call) {
-    struct nsys *nsys = context;
-    bool is_timed = record->time_ns > nsys->origin_ns;
-    if (!is_timed && !call)
-        return;
-    int64_t time_ns = is_timed ? record->time_ns : call->time_ns;
-    uint32_t type = fixed_type(nsys, EVENT_RECORD, RECORD_NAME);
-    tables_event(&nsys->tables, &(struct new_event){record->lane, type, time_ns, time_ns,
-                                                    record->key.minor, record->value});
+    struct new_event record = {.lane = stream_lane(nsys, LANE_STREAM_SYNC, number),
+                               .type = fixed_type(nsys, EVENT_RECORD, RECORD_NAME),
+                               .start_ns =
+                                   number[START] > nsys->origin_ns ? number[START] : UNKNOWN,
+                               .correlation = number[CORRELATION],
+                               .value = number[OWN_COLUMNS]};
+    waits_add_record(nsys->tables.waits, &record);
 }
 
 static void read_gpu_faults(void *context, const struct sql_row *row) {
@@ -182,7 +183,7 @@ static void read_cpu_fault(void *context, const struct sql_row *row) {
 
 struct calls {
     struct nsys *nsys;
-    struct map types; /* by name id: the type, negated for a call that records an event */
+    struct map types; /* by name id: the type, negated for a call that is held in `waits` */
     struct map stacks;
 };
 
@@ -191,7 +192,7 @@ static int64_t call_type(struct calls *calls, int64_t name_id) {
     if (!*known) {
         const char *name = tables_name(&calls->nsys->tables, name_id);
         int64_t type = nsys_named_type(calls->nsys, EVENT_API, cupti_api_style(name), name_id);
-        *known = strstr(name, "EventRecord") ? -type : type;
+        *known = waits_concern(name) ? -type : type;
     }
     return *known;
 }
@@ -213,19 +214,21 @@ static void read_call(void *context, const struct sql_row *row) {
     if (number[CLASS] == CLASS_BACKTRACE)
         return;
     int64_t type = call_type(calls, number[NAME]);
-    if (type < 0)
-        deferred_add(&nsys->tables, GROUP_RECORD_CALLS,
-                     &(struct deferred_row){.key = {nsys_pid(number[THREAD]), number[CALL_ID]},
-                                            .time_ns = number[START]});
     const int64_t *stack =
         calls->stacks.count
             ? map_find(&calls->stacks, nsys_pair(nsys_pid(number[THREAD]), number[CALL_ID]))
             : NULL;
-    tables_event(&nsys->tables,
-                 &(struct new_event){nsys_host_lane(nsys, LANE_API, number[THREAD], NULL),
-                                     (uint32_t)llabs(type), number[START], number[END],
-                                     number[CALL_ID], number[RESULT],
-                                     .stack = stack ? (uint32_t)*stack : 0});
+    struct new_event call = {nsys_host_lane(nsys, LANE_API, number[THREAD], NULL),
+                             (uint32_t)llabs(type),
+                             number[START],
+                             number[END],
+                             number[CALL_ID],
+                             number[RESULT],
+                             .stack = stack ? (uint32_t)*stack : 0};
+    if (type < 0)
+        waits_hold_call(nsys->tables.waits, &call);
+    else
+        tables_event(&nsys->tables, &call);
 }
 
 void nsys_read_cuda(struct nsys *nsys) {
@@ -237,13 +240,14 @@ void nsys_read_cuda(struct nsys *nsys) {
     map_free(&calls.types);
     map_free(&calls.stacks);
     tables_read(tables, CUPTI_TABLE("KERNEL"), kernel_columns, read_kernel, nsys);
-    tables_read(tables, CUPTI_TABLE("MEMCPY"), WORK_COLUMNS "bytes copyKind srcKind dstKind",
-                read_copy, nsys);
-    tables_read(tables, CUPTI_TABLE("MEMSET"), WORK_COLUMNS "bytes memKind", read_memset, nsys);
+    tables_read(tables, CUPTI_TABLE("MEMCPY"),
+                WORK_COLUMNS "bytes copyKind srcKind dstKind graphNodeId", read_copy, nsys);
+    tables_read(tables, CUPTI_TABLE("MEMSET"), WORK_COLUMNS "bytes memKind graphNodeId",
+                read_memset, nsys);
     tables_read(tables, CUPTI_TABLE("GRAPH_TRACE"), WORK_COLUMNS "graphId", read_graph, nsys);
     tables_read(tables, CUPTI_TABLE("SYNCHRONIZATION"), WORK_COLUMNS "eventId", read_wait, nsys);
     tables_read(tables, CUPTI_TABLE("CUDA_EVENT"), WORK_COLUMNS "eventId", read_record, nsys);
-    deferred_join(&nsys->tables, GROUP_RECORDS, GROUP_RECORD_CALLS, add_record, nsys);
+    tables_release_waits(tables);
     tables_read(tables, "CUDA_UM_GPU_PAGE_FAULT_EVENTS", WORK_COLUMNS "numberOfPageFaults",
                 read_gpu_faults, nsys);
     tables_read(tables, "CUDA_UM_CPU_PAGE_FAULT_EVENTS", "start globalPid", read_cpu_fault, nsys);

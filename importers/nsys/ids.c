@@ -44,7 +44,14 @@ static void read_stream_name(void *context, const struct sql_row *row) {
 
 static void read_default_stream(void *context, const struct sql_row *row) {
     struct nsys *nsys = context;
-    map_put(&nsys->default_streams, nsys_pair(row->number[0], row->number[1]));
+    *map_put(&nsys->stream_kinds, nsys_pair(row->number[0], row->number[1])) =
+        STREAM_LEGACY_DEFAULT;
+}
+
+static void read_stream_flag(void *context, const struct sql_row *row) {
+    struct nsys *nsys = context;
+    *map_put(&nsys->stream_kinds, nsys_pair(row->number[0], row->number[1])) =
+        cupti_stream_kind(row->number[2]);
 }
 
 static bool is_uuid(const char *text) {
@@ -79,7 +86,8 @@ static void read_context(void *context, const struct sql_row *row) {
     };
     struct nsys *nsys = context;
     const int64_t *number = row->number;
-    map_put(&nsys->default_streams, nsys_pair(number[PID], number[DEFAULT_STREAM]));
+    *map_put(&nsys->stream_kinds, nsys_pair(number[PID], number[DEFAULT_STREAM])) =
+        STREAM_LEGACY_DEFAULT;
     if (number[IS_GREEN] > 0)
         *map_put(&nsys->green_contexts, nsys_pair(number[PID], number[CONTEXT])) =
             positive_or_unknown(number[MULTIPROCESSORS]);
@@ -153,6 +161,8 @@ void nsys_read_ids(struct nsys *nsys) {
     tables_read(tables, "ThreadNames", "globalTid nameId", read_thread_name, nsys);
     tables_read(tables, "MPI_RANKS", "globalTid rank", read_rank, nsys);
     tables_read(tables, "TARGET_INFO_NVTX_CUDA_STREAM", "processId streamId name", read_stream_name,
+                nsys);
+    tables_read(tables, "TARGET_INFO_CUDA_STREAM", "processId streamId flag", read_stream_flag,
                 nsys);
     tables_read(tables, "TARGET_INFO_CUDA_NULL_STREAM", "processId streamId", read_default_stream,
                 nsys);
@@ -327,7 +337,8 @@ uint32_t nsys_device_lane(struct nsys *nsys, enum lane_kind kind, int64_t pid, i
     uint32_t process = nsys_process(nsys, pid);
     *id = writer_device_lane(nsys->writer, kind, process, nsys_device(nsys, pid, ordinal), context,
                              stream, name);
-    writer_edit_lane(nsys->writer, *id)->is_default_stream =
-        stream != UNKNOWN && map_find(&nsys->default_streams, pair);
+    const int64_t *known = stream == UNKNOWN ? NULL : map_find(&nsys->stream_kinds, pair);
+    if (known)
+        lane_set_stream_kind(writer_edit_lane(nsys->writer, *id), (enum stream_kind)(*known));
     return *id;
 }

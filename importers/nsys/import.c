@@ -67,7 +67,7 @@ static void set_span(struct nsys *nsys) {
 
 static void release(struct nsys *nsys) {
     struct map *maps[] = {&nsys->process_names, &nsys->thread_names,   &nsys->stream_names,
-                          &nsys->domain_names,  &nsys->ranks,          &nsys->default_streams,
+                          &nsys->domain_names,  &nsys->ranks,          &nsys->stream_kinds,
                           &nsys->view_ids,      &nsys->processes,      &nsys->threads,
                           &nsys->devices,       &nsys->first_ordinals, &nsys->green_contexts,
                           &nsys->shares};

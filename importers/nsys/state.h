@@ -31,10 +31,10 @@ struct nsys {
     struct map process_names, thread_names; /* by pid and by thread key, to an id in `labels` */
     struct map stream_names, domain_names;  /* by nsys_pair of pid and stream, or domain */
     struct interner labels;
-    struct map ranks;           /* by pid */
-    struct map default_streams; /* a set of nsys_pair(pid, stream) */
-    struct map view_ids;        /* by nsys_pair(pid, CUDA's ordinal), to a place in `views` */
-    struct map green_contexts;  /* by nsys_pair(pid, context), their multiprocessors */
+    struct map ranks;          /* by pid */
+    struct map stream_kinds;   /* by nsys_pair(pid, stream) */
+    struct map view_ids;       /* by nsys_pair(pid, CUDA's ordinal), to a place in `views` */
+    struct map green_contexts; /* by nsys_pair(pid, context), their multiprocessors */
     ARRAY(struct nsys_view) views;
     ARRAY(struct nsys_gpu) gpus;
 
@@ -47,8 +47,6 @@ struct nsys {
 
 /* Rows that must be put in order, or joined to another table's, before they are events. */
 enum nsys_group {
-    GROUP_RECORD_CALLS,
-    GROUP_RECORDS,
     GROUP_SWITCHES,
     GROUP_SAMPLE_FUNCTIONS,
     GROUP_SAMPLES,

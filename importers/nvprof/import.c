@@ -15,19 +15,17 @@ struct nvprof {
     struct writer *writer;
     uint32_t process;
     struct map context_devices;            /* by context: its device's ordinal */
-    struct map default_streams;            /* a set */
+    struct map stream_kinds;               /* by stream */
     struct map stream_names, thread_names; /* to string ids */
     struct map devices;                    /* by ordinal: the writer's id */
-    struct map recording_types;            /* the set of calls that record a CUDA event */
+    struct map held_types;                 /* the set of calls that are held in `waits` */
     struct id_cache lanes, types;
     enum event_style api; /* of the table of calls being read */
 };
 
 enum {
     GROUP_RANGE_STARTS,
-    GROUP_RANGE_ENDS,
-    GROUP_RECORDS,
-    GROUP_RECORD_CALLS
+    GROUP_RANGE_ENDS
 };
 enum {
     OBJECT_PROCESS = 1,
@@ -84,8 +82,9 @@ static uint32_t device_lane(struct nvprof *nvprof, enum lane_kind kind, int64_t 
     const char *name =
         stream == UNKNOWN ? UNIFIED_MEMORY_LANE : given_name(nvprof, &nvprof->stream_names, stream);
     *id = writer_device_lane(nvprof->writer, kind, nvprof->process, device, context, stream, name);
-    writer_edit_lane(nvprof->writer, *id)->is_default_stream =
-        stream != UNKNOWN && map_find(&nvprof->default_streams, stream);
+    const int64_t *known = stream == UNKNOWN ? NULL : map_find(&nvprof->stream_kinds, stream);
+    if (known)
+        lane_set_stream_kind(writer_edit_lane(nvprof->writer, *id), (enum stream_kind)(*known));
     return *id;
 }
 
@@ -104,7 +103,12 @@ static void read_version(void *context, const struct sql_row *row) {
 static void read_context(void *context, const struct sql_row *row) {
     struct nvprof *nvprof = context;
     *map_put(&nvprof->context_devices, row->number[0]) = row->number[1];
-    map_put(&nvprof->default_streams, row->number[2]);
+    *map_put(&nvprof->stream_kinds, row->number[2]) = STREAM_LEGACY_DEFAULT;
+}
+
+static void read_stream(void *context, const struct sql_row *row) {
+    struct nvprof *nvprof = context;
+    *map_put(&nvprof->stream_kinds, row->number[0]) = cupti_stream_kind(row->number[1]);
 }
 
 static void read_name(void *context, const struct sql_row *row) {
@@ -149,17 +153,21 @@ static void read_call(void *context, const struct sql_row *row) {
         struct event_type type = event_type_of(EVENT_API, name);
         type.style = nvprof->api;
         *id = writer_type(nvprof->writer, &type);
-        if (strstr(name, "EventRecord"))
-            map_put(&nvprof->recording_types, *id);
+        if (waits_concern(name))
+            map_put(&nvprof->held_types, *id);
         writer_edit_process(nvprof->writer, nvprof->process)->pid = number[PID];
         free(name);
     }
-    if (map_find(&nvprof->recording_types, *id))
-        deferred_add(&nvprof->tables, GROUP_RECORD_CALLS,
-                     &(struct deferred_row){.key = {number[CALL_ID], 0}, .time_ns = number[START]});
-    tables_event(&nvprof->tables,
-                 &(struct new_event){host_lane(nvprof, LANE_API, number[THREAD], NULL), *id,
-                                     number[START], number[END], number[CALL_ID], number[RESULT]});
+    struct new_event call = {host_lane(nvprof, LANE_API, number[THREAD], NULL),
+                             *id,
+                             number[START],
+                             number[END],
+                             number[CALL_ID],
+                             number[RESULT]};
+    if (map_find(&nvprof->held_types, *id))
+        waits_hold_call(nvprof->tables.waits, &call);
+    else
+        tables_event(&nvprof->tables, &call);
 }
 
 /* Every table of GPU work is read with these columns first. */
@@ -182,13 +190,13 @@ static uint32_t stream_lane(struct nvprof *nvprof, enum lane_kind kind, const in
 }
 
 static void add_work(struct nvprof *nvprof, enum lane_kind kind, const int64_t *number,
-                     uint32_t type, int64_t value) {
+                     uint32_t type, int64_t value, uint32_t attributes) {
     int64_t call =
         number[RUNTIME_CORRELATION] > 0 ? number[RUNTIME_CORRELATION] : number[CORRELATION];
     /* CUPTI writes 0 for the times that it could not take. */
-    tables_event(&nvprof->tables,
-                 &(struct new_event){stream_lane(nvprof, kind, number), type,
-                                     positive_or_unknown(number[START]), number[END], call, value});
+    tables_event(&nvprof->tables, &(struct new_event){stream_lane(nvprof, kind, number), type,
+                                                      positive_or_unknown(number[START]),
+                                                      number[END], call, value, attributes});
 }
 
 static void read_kernel(void *context, const struct sql_row *row) {
@@ -210,7 +218,7 @@ static void read_kernel(void *context, const struct sql_row *row) {
         *id = writer_type(nvprof->writer, &type);
         free(name);
     }
-    add_work(nvprof, LANE_STREAM, number, *id, positive_or_unknown(number[NODE]));
+    add_work(nvprof, LANE_STREAM, number, *id, positive_or_unknown(number[NODE]), 0);
 }
 
 /* CUPTI counts memory kinds from 1. */
@@ -223,7 +231,8 @@ static void read_copy(void *context, const struct sql_row *row) {
         BYTES = OWN_COLUMNS,
         KIND,
         SOURCE,
-        DEST
+        DEST,
+        NODE
     };
     struct nvprof *nvprof = context;
     const int64_t *number = row->number;
@@ -231,44 +240,43 @@ static void read_copy(void *context, const struct sql_row *row) {
     struct event_type type =
         event_type_of_copy(kind, memory_kind(number[SOURCE]), memory_kind(number[DEST]));
     add_work(nvprof, LANE_STREAM, number, writer_type(nvprof->writer, &type),
-             size_or_unknown(number[BYTES]));
+             size_or_unknown(number[BYTES]), cupti_node_attributes(nvprof->writer, number[NODE]));
 }
 
 static void read_memset(void *context, const struct sql_row *row) {
     enum {
         BYTES = OWN_COLUMNS,
-        DEST
+        DEST,
+        NODE
     };
     struct nvprof *nvprof = context;
     struct event_type type = event_type_of_memset(memory_kind(row->number[DEST]));
     add_work(nvprof, LANE_STREAM, row->number, writer_type(nvprof->writer, &type),
-             size_or_unknown(row->number[BYTES]));
+             size_or_unknown(row->number[BYTES]),
+             cupti_node_attributes(nvprof->writer, row->number[NODE]));
 }
 
+/* Only a stream's wait has both a stream and an event. */
 static void read_wait(void *context, const struct sql_row *row) {
     struct nvprof *nvprof = context;
-    int64_t event = row->number[OWN_COLUMNS];
-    if (cupti_id_is_given(row->number[STREAM]) && cupti_id_is_given(event))
-        add_work(nvprof, LANE_STREAM_SYNC, row->number, named_type(nvprof, EVENT_WAIT, WAIT_NAME),
-                 event);
+    const int64_t *number = row->number;
+    int64_t event = cupti_id_is_given(number[OWN_COLUMNS]) ? number[OWN_COLUMNS] : UNKNOWN;
+    if (cupti_id_is_given(number[STREAM]) && event != UNKNOWN)
+        add_work(nvprof, LANE_STREAM_SYNC, number, named_type(nvprof, EVENT_WAIT, WAIT_NAME), event,
+                 0);
+    else
+        waits_add_target(nvprof->tables.waits, nvprof->process, number[CORRELATION],
+                         number[CONTEXT], number[STREAM], event);
 }
 
 static void read_record(void *context, const struct sql_row *row) {
     struct nvprof *nvprof = context;
-    struct deferred_row record = {.key = {row->number[CORRELATION], 0},
-                                  .value = row->number[OWN_COLUMNS],
-                                  .lane = stream_lane(nvprof, LANE_STREAM_SYNC, row->number)};
-    deferred_add(&nvprof->tables, GROUP_RECORDS, &record);
-}
-
-static void add_record(void *context, const struct deferred_row *record,
-                       const struct deferred_row *call) {
-    struct nvprof *nvprof = context;
-    if (call)
-        tables_event(
-            &nvprof->tables,
-            &(struct new_event){record->lane, named_type(nvprof, EVENT_RECORD, RECORD_NAME),
-                                call->time_ns, call->time_ns, record->key.major, record->value});
+    struct new_event record = {.lane = stream_lane(nvprof, LANE_STREAM_SYNC, row->number),
+                               .type = named_type(nvprof, EVENT_RECORD, RECORD_NAME),
+                               .start_ns = UNKNOWN,
+                               .correlation = row->number[CORRELATION],
+                               .value = row->number[OWN_COLUMNS]};
+    waits_add_record(nvprof->tables.waits, &record);
 }
 
 static void read_unified_memory(void *context, const struct sql_row *row) {
@@ -434,7 +442,7 @@ static void read_device(void *context, const struct sql_row *row) {
 static void read_all(struct nvprof *nvprof) {
     static const char calls[] = "start end processId threadId cbid correlationId returnValue";
     static const char kernels[] = WORK_COLUMNS "graphNodeId name " SHAPE_COLUMNS;
-    static const char copies[] = WORK_COLUMNS "bytes copyKind srcKind dstKind";
+    static const char copies[] = WORK_COLUMNS "bytes copyKind srcKind dstKind graphNodeId";
     static const char openacc[] = "start end cuThreadId eventKind srcFile lineNo bytes";
     static const struct {
         const char *table, *columns;
@@ -442,6 +450,7 @@ static void read_all(struct nvprof *nvprof) {
         enum event_style api;
     } parts[] = {
         {"Version", "version", read_version},
+        {CUPTI_TABLE("STREAM"), "streamId flag", read_stream},
         {CUPTI_TABLE("CONTEXT"), "contextId deviceId nullStreamId", read_context},
         {CUPTI_TABLE("NAME"), "objectKind objectId name", read_name},
         {CUPTI_TABLE("RUNTIME"), calls, read_call, API_RUNTIME},
@@ -451,7 +460,7 @@ static void read_all(struct nvprof *nvprof) {
         {CUPTI_TABLE("CDP_KERNEL"), kernels, read_kernel},
         {CUPTI_TABLE("MEMCPY"), copies, read_copy},
         {CUPTI_TABLE("MEMCPY2"), copies, read_copy},
-        {CUPTI_TABLE("MEMSET"), WORK_COLUMNS "bytes memoryKind", read_memset},
+        {CUPTI_TABLE("MEMSET"), WORK_COLUMNS "bytes memoryKind graphNodeId", read_memset},
         {CUPTI_TABLE("SYNCHRONIZATION"), WORK_COLUMNS "cudaEventId", read_wait},
         {CUPTI_TABLE("CUDA_EVENT"), WORK_COLUMNS "eventId", read_record},
         {CUPTI_TABLE("UNIFIED_MEMORY_COUNTER"), "start end counterKind value srcId dstId",
@@ -467,7 +476,7 @@ static void read_all(struct nvprof *nvprof) {
         nvprof->api = parts[i].api;
         tables_read(&nvprof->tables, parts[i].table, parts[i].columns, parts[i].row, nvprof);
     }
-    deferred_join(&nvprof->tables, GROUP_RECORDS, GROUP_RECORD_CALLS, add_record, nvprof);
+    tables_release_waits(&nvprof->tables);
     deferred_join(&nvprof->tables, GROUP_RANGE_STARTS, GROUP_RANGE_ENDS, add_range, nvprof);
 }
 
@@ -494,9 +503,8 @@ static bool import(const struct source *source, struct writer *writer,
         writer_note(writer, NOTE_WARNING,
                     "nvprof collected metrics, which are not shown; it ran the kernels one at a "
                     "time for them, so this timeline is not the program's own");
-    struct map *maps[] = {&nvprof.context_devices, &nvprof.default_streams,
-                          &nvprof.stream_names,    &nvprof.thread_names,
-                          &nvprof.devices,         &nvprof.recording_types};
+    struct map *maps[] = {&nvprof.context_devices, &nvprof.stream_kinds, &nvprof.stream_names,
+                          &nvprof.thread_names,    &nvprof.devices,      &nvprof.held_types};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     id_cache_free(&nvprof.lanes);

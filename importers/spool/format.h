@@ -102,8 +102,48 @@ enum spool_kind {
     SPOOL_MPI_OPEN_CALL = 42, /* the same. It has lasted this long so far */
     SPOOL_MPI_REQUEST = 43,   /* request. Its time is the start of the call */
     SPOOL_PAYLOAD = 44,       /* payload. Of the thread's next range record, which has its time */
+
+    SPOOL_NAMING_CALL = 45, /* naming; name. A SPOOL_CALL that says what it is about */
+    SPOOL_STREAM_FLAG = 46, /* stream_flag */
+    SPOOL_GRAPH_STEP = 47,  /* graph_step */
     SPOOL_KIND_COUNT
 };
+
+enum spool_named {
+    SPOOL_NAMES_NOTHING,
+    SPOOL_NAMES_STREAM,
+    SPOOL_NAMES_CONTEXT, /* that of the record's `stream` */
+    SPOOL_NAMES_EVENT,
+    SPOOL_NAMES_NEW_EVENT, /* which it has made, maybe with the handle of an earlier one */
+};
+
+/* The comments give the record's `id` and `other`. */
+enum spool_graph_step {
+    SPOOL_NODE_MADE,          /* the node, and its enum spool_node_role */
+    SPOOL_EDGE_MADE,          /* a node, and one that it follows */
+    SPOOL_GRAPH_CLONED,       /* the new graph, and its original. Nodes keep their numbers */
+    SPOOL_GRAPH_INSTANTIATED, /* the same, for the clone that is launched */
+    SPOOL_GRAPH_DESTROYED,    /* the graph */
+    SPOOL_GRAPH_CUT,          /* nothing. Some graph has lost nodes or edges */
+};
+enum spool_node_role {
+    SPOOL_WORK_NODE = 1,
+    SPOOL_OTHER_NODE = 2,
+    SPOOL_NESTING_NODE = 3, /* holds other graphs, or is of a type that is not known */
+};
+
+/* CUPTI's id of a node is that of its graph, and below it a number within the graph. */
+static inline int64_t spool_graph_of(int64_t node) {
+    return (int64_t)((uint64_t)node >> 32);
+}
+
+static inline uint32_t spool_node_number(int64_t node) {
+    return (uint32_t)node;
+}
+
+static inline int64_t spool_node_id(int64_t graph, uint32_t number) {
+    return (int64_t)((uint64_t)graph << 32 | number);
+}
 
 enum spool_frame_kind {
     SPOOL_NATIVE_FRAME,
@@ -196,6 +236,11 @@ struct spool_stream {
     int64_t handle, id, device, context, is_default;
 };
 
+struct spool_call {
+    int64_t duration_ns, correlation, tid, is_driver, result;
+    int64_t stack; /* its innermost frame; 0 for none */
+};
+
 struct spool_record {
     enum spool_kind kind;
     int64_t time_ns;
@@ -226,10 +271,13 @@ struct spool_record {
         struct {
             int64_t tid, key, style, bytes; /* `key` is the nesting level, or the range's id */
         } range;
+        struct spool_call call;
         struct {
-            int64_t duration_ns, correlation, tid, is_driver, result;
-            int64_t stack; /* its innermost frame; 0 for none */
-        } call;
+            struct spool_call call;
+            int64_t what;  /* enum spool_named */
+            int64_t event; /* its handle */
+            struct spool_stream stream;
+        } naming;
         struct {
             int64_t pid, tid, cpu_ns, stack;
         } sample;
@@ -265,8 +313,15 @@ struct spool_record {
         struct {
             struct spool_work work;
             int64_t direction, source, destination; /* enum copy_kind, enum memory_kind */
+            int64_t node;                           /* of a graph; 0 for none */
         } copy;
         struct spool_stream stream;
+        struct {
+            int64_t context, id, flag; /* CUpti_ActivityStreamFlag */
+        } stream_flag;
+        struct {
+            int64_t step, id, other; /* enum spool_graph_step */
+        } graph_step;
         struct {
             int64_t correlation, event, is_wait;
             struct spool_stream stream;
@@ -331,6 +386,9 @@ static inline size_t spool_field_count(enum spool_kind kind) {
         [SPOOL_MPI_OPEN_CALL] = SPOOL_FIELDS_OF(mpi),
         [SPOOL_MPI_REQUEST] = SPOOL_FIELDS_OF(request),
         [SPOOL_PAYLOAD] = SPOOL_FIELDS_OF(payload),
+        [SPOOL_NAMING_CALL] = SPOOL_FIELDS_OF(naming),
+        [SPOOL_STREAM_FLAG] = SPOOL_FIELDS_OF(stream_flag),
+        [SPOOL_GRAPH_STEP] = SPOOL_FIELDS_OF(graph_step),
     };
     return counts[kind];
 }

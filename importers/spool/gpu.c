@@ -7,6 +7,7 @@
 #include "importers/spool/ids.h"
 #include "importers/spool/lacks.h"
 #include "importers/spool/stacks.h"
+#include "importers/spool/waits.h"
 
 enum {
     SLOW_CALL_NS = 1000000,
@@ -28,6 +29,7 @@ static void add_call(struct spool *spool, const struct spool_record *record) {
                          spool_end_of(record->time_ns, record->call.duration_ns),
                          record->call.correlation,
                          record->call.result,
+                         record->kind == SPOOL_NAMING_CALL ? spool_take_named(spool, record) : 0,
                          .stack = spool_stack(spool, record->call.stack),
                      });
 }
@@ -125,9 +127,14 @@ static uint32_t add_work_type(struct spool *spool, const struct spool_record *re
     return writer_type(spool->writer, &type);
 }
 
-/* The fields after `work` are all that the type depends on. */
+static bool is_transfer(const struct spool_record *record) {
+    return record->kind == SPOOL_COPY || record->kind == SPOOL_MEMSET;
+}
+
+/* The fields after `work` are all that the type depends on, but for a transfer's last, its node. */
 static uint32_t work_type(struct spool *spool, const struct spool_item *item) {
-    size_t count = spool_field_count(item->record.kind) - SPOOL_FIELDS_OF(work);
+    size_t count =
+        spool_field_count(item->record.kind) - SPOOL_FIELDS_OF(work) - is_transfer(&item->record);
     int64_t key[3 + SPOOL_MAX_FIELDS] = {item->record.kind, item->text_id[0]};
     memcpy(key + 3, item->record.fields + SPOOL_FIELDS_OF(work), count * sizeof *key);
     uint32_t *id = id_cache_slot(&spool->types, key, (3 + count) * sizeof *key);
@@ -157,13 +164,11 @@ static void add_work(struct spool *spool, const struct spool_item *item) {
         spool->last_kernel_lane = lane;
         *map_put(&spool->kernel_lanes, lane) = true;
     }
+    uint32_t attributes = is_transfer(&item->record)
+                              ? cupti_node_attributes(spool->writer, item->record.copy.node)
+                              : 0;
     spool_add(spool, &(struct new_event){lane, work_type(spool, item), item->record.time_ns, end_ns,
-                                         work->correlation, work->value});
-}
-
-static struct named_stream *stream_with_handle(const struct spool_source *source, int64_t handle) {
-    const int64_t *place = map_find(&source->stream_places, handle);
-    return place ? &source->streams.items[*place - 1] : NULL;
+                                         work->correlation, work->value, attributes});
 }
 
 static void take_stream(struct spool_source *source, const struct spool_stream *stream) {
@@ -176,19 +181,27 @@ static void take_stream(struct spool_source *source, const struct spool_stream *
         *map_put(&source->stream_places, stream->handle) = (int64_t)source->streams.count;
 }
 
+static int64_t stream_key(int64_t context, int64_t stream) {
+    return (int64_t)((uint64_t)context << 32 | (uint32_t)stream);
+}
+
+static void take_stream_flag(struct spool_source *source, const struct spool_record *record) {
+    int64_t key = stream_key(record->stream_flag.context, record->stream_flag.id);
+    if (source->stream_kinds.count < MAX_STREAMS)
+        *map_put(&source->stream_kinds, key) = cupti_stream_kind(record->stream_flag.flag);
+}
+
+/* The record's `event` is an id by now, and no handle. */
 static void add_cuda_event(struct spool *spool, const struct spool_record *record) {
     struct spool_source *source = spool->source;
     const struct spool_stream *stream = &record->cuda_event.stream;
-    int64_t *id = map_put(&source->event_ids, record->cuda_event.event);
-    if (!*id)
-        *id = (int64_t)source->event_ids.count;
     uint32_t type = record->cuda_event.is_wait
                         ? spool_type(spool, EVENT_WAIT, STYLE_NONE, "[CUDA stream wait]", 0)
                         : spool_type(spool, EVENT_RECORD, STYLE_NONE, "[CUDA event record]", 0);
     uint32_t lane = spool_device_lane(spool, LANE_STREAM_SYNC, device_for(source, stream->device),
                                       stream->context, stream->id, NULL);
     spool_add(spool, &(struct new_event){lane, type, record->time_ns, record->time_ns,
-                                         record->cuda_event.correlation, *id});
+                                         record->cuda_event.correlation, record->cuda_event.event});
 }
 
 static void add_on_device(struct spool *spool, const struct spool_item *item) {
@@ -226,7 +239,9 @@ static void release_waiting(struct spool *spool,
 
 static void take_cuda_event(struct spool *spool, struct spool_item item) {
     struct spool_stream *stream = &item.record.cuda_event.stream;
-    const struct named_stream *known = stream_with_handle(spool->source, stream->handle);
+    const struct named_stream *known = spool_stream_with_handle(spool->source, stream->handle);
+    item.record.cuda_event.event = spool_event_id(spool->source, item.record.cuda_event.event,
+                                                  !item.record.cuda_event.is_wait);
     if (stream->handle && !known) {
         spool_leave_out(spool, item.record.time_ns);
         return;
@@ -257,11 +272,15 @@ void spool_take_gpu(struct spool *spool, const struct spool_item *item) {
         take_stream(source, &record->stream);
         break;
     case SPOOL_STREAM_NAME:
-        stream = stream_with_handle(source, record->number);
+        stream = spool_stream_with_handle(source, record->number);
         if (stream)
             stream->name = record->text[0];
         break;
+    case SPOOL_STREAM_FLAG:
+        take_stream_flag(source, record);
+        break;
     case SPOOL_CALL:
+    case SPOOL_NAMING_CALL:
         take_call(spool, record);
         break;
     case SPOOL_OPEN_CALL:
@@ -292,9 +311,13 @@ static void describe_streams(struct spool *spool) {
     array_for_each (used, &source->stream_lanes) {
         int64_t key[] = {used->context, used->stream};
         uint32_t place = *id_cache_slot(&places, key, sizeof key);
+        struct lane *lane = writer_edit_lane(spool->writer, used->lane);
+        const int64_t *kind =
+            map_find(&source->stream_kinds, stream_key(used->context, used->stream));
+        if (kind && *kind != STREAM_LEGACY_DEFAULT) /* which one that is, only its context tells */
+            lane->stream_kind = (enum stream_kind)(*kind);
         if (!place)
             continue;
-        struct lane *lane = writer_edit_lane(spool->writer, used->lane);
         lane->name = writer_text(spool->writer, source->streams.items[place - 1].name);
         lane->is_default_stream = source->streams.items[place - 1].stream.is_default != 0;
     }

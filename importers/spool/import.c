@@ -7,6 +7,7 @@
 #include "importers/spool/cpu.h"
 #include "importers/spool/folder.h"
 #include "importers/spool/gpu.h"
+#include "importers/spool/graphs.h"
 #include "importers/spool/lacks.h"
 #include "importers/spool/memory.h"
 #include "importers/spool/mpi.h"
@@ -100,6 +101,9 @@ static const struct handler {
     [SPOOL_MPI_OPEN_CALL] = {spool_take_mpi, IN_PROCESS_FILE},
     [SPOOL_MPI_REQUEST] = {spool_take_mpi, IN_PROCESS_FILE},
     [SPOOL_PAYLOAD] = {spool_take_payload, IN_PROCESS_FILE},
+    [SPOOL_NAMING_CALL] = {spool_take_gpu, IN_PROCESS_FILE},
+    [SPOOL_STREAM_FLAG] = {spool_take_gpu, IN_PROCESS_FILE},
+    [SPOOL_GRAPH_STEP] = {spool_take_graph_step, IN_PROCESS_FILE},
 };
 
 static void take_item(void *context, const struct spool_item *item) {
@@ -230,7 +234,9 @@ static void free_source(struct spool_source *source) {
     map_free(&source->stream_places);
     array_free(&source->streams);
     array_free(&source->stream_lanes);
+    map_free(&source->stream_kinds);
     map_free(&source->event_ids);
+    spool_graphs_free(source->graphs);
     map_free(&source->used_devices);
     map_free(&source->green_sizes);
     map_free(&source->module_ids);

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "importers/common/checked.h"
+#include "importers/spool/graphs.h"
 
 enum {
     UNANSWERED_LAUNCHES = 32,
@@ -47,6 +48,8 @@ void spool_take_loss(struct spool *spool, const struct spool_item *item) {
         return;
     if ((cause == LOSS_QUEUE || cause == LOSS_DISK) && !spool->source->lost_from_ns)
         spool->source->lost_from_ns = max_i64(record->lost.from_ns, 1);
+    if (cause == LOSS_QUEUE || cause == LOSS_DISK)
+        spool_doubt_graphs(spool);
     /* Nobody misses those. What the disk refused, though, was all wanted. */
     if (cause != LOSS_DISK &&
         lies_between_windows(&spool->windows, record->lost.from_ns, record->lost.to_ns))

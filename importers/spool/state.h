@@ -73,7 +73,9 @@ struct spool_source {
     struct map stream_places;         /* from a handle to the latest stream that had it, plus 1 */
     ARRAY(struct named_stream) streams;
     ARRAY(struct stream_lane) stream_lanes;
-    struct map event_ids;
+    struct map stream_kinds; /* by context and stream */
+    struct map event_ids;    /* by handle; negated from a new event's making to its first record */
+    struct spool_graphs *graphs;                         /* NULL until there are any */
     struct map used_devices;                             /* from an ordinal to the writer's id */
     int64_t last_launch, last_runtime_launch, last_work; /* correlation ids */
     int64_t last_work_ns;                                /* when its GPU work last ended */
@@ -106,6 +108,7 @@ struct spool {
     uint32_t lane_count;
     struct map kernel_lanes; /* those that ran a kernel or a graph */
     uint32_t last_kernel_lane;
+    size_t graph_parts;       /* the nodes and edges that all sources hold */
     struct map process_ids;   /* from host and pid */
     struct map thread_places; /* from process and tid to the place in `threads`, plus 1 */
     ARRAY(struct spool_thread) threads;

@@ -9,15 +9,18 @@
 
 enum {
     RECORD_SIZE = 256,
-    NAMES = 16
+    NAMES = 24
 };
 
 /* The numbers differ from CUPTI's: the injected library must go by name. */
 static const char *const names[2][NAMES] = {
     {NULL, "cuLaunchKernel", "cuCtxGetCurrent", "cuDevicePrimaryCtxRetain", "cuEventRecord",
-     "cuStreamWaitEvent", "cuProfilerStart", "cuProfilerStop"},
+     "cuStreamWaitEvent", "cuProfilerStart", "cuProfilerStop", "cuStreamSynchronize",
+     "cuStreamQuery_ptsz", "cuEventSynchronize", "cuCtxSynchronize_v2",
+     "cuGraphInstantiateWithFlags", "cuGraphClone", "cuGraphRemoveDependencies_v2"},
     {NULL, "cudaLaunchKernel", "cudaGetDevice", "cudaMalloc", "cudaMemcpy", "cudaEventRecord",
-     "cudaDeviceSynchronize", "cudaFuncGetAttributes"},
+     "cudaDeviceSynchronize", "cudaFuncGetAttributes", "cudaStreamSynchronize", "cudaEventQuery",
+     "cudaEventCreateWithFlags", "cudaGraphInstantiate", "cudaGraphLaunch"},
 };
 
 static struct {
@@ -31,6 +34,7 @@ static struct {
 } state = {PTHREAD_MUTEX_INITIALIZER};
 
 static _Thread_local uint64_t call_data[2];
+static _Thread_local int call_result;
 
 static long setting(const char *variable, long fallback) {
     const char *text = getenv(variable);
@@ -49,7 +53,7 @@ static void call(const char *name, CUpti_ApiCallbackSite site, uint32_t correlat
     int is_runtime = strncmp(name, "cuda", 4) == 0;
     CUpti_CallbackDomain domain =
         is_runtime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
-    int result = strcmp(name, "cudaMalloc") == 0 ? 2 : 0;
+    int result = strcmp(name, "cudaMalloc") == 0 ? 2 : call_result;
     CUpti_CallbackData data = {.callbackSite = site,
                                .functionName = name,
                                .functionParams = arguments,
@@ -90,7 +94,17 @@ static void drop(size_t records) {
     __atomic_fetch_add(&state.dropped, records, __ATOMIC_RELAXED);
 }
 
-const struct cupti_double cupti_double = {call, resource, activity, drop};
+static void graph(CUpti_CallbackId id, CUpti_GraphData data) {
+    CUpti_ResourceData envelope = {(CUcontext)&state, {NULL}, &data};
+    if (state.wanted[CUPTI_CB_DOMAIN_RESOURCE][id])
+        state.callback(NULL, CUPTI_CB_DOMAIN_RESOURCE, id, &envelope);
+}
+
+static void set_result(int result) {
+    call_result = result;
+}
+
+const struct cupti_double cupti_double = {call, resource, activity, drop, graph, set_result};
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,misc-unused-parameters) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -149,7 +163,22 @@ CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *id) {
 
 CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t per_thread,
                                uint32_t *id) {
-    *id = stream ? (uint32_t)((uintptr_t)stream / 16) : DOUBLE_DEFAULT_STREAM;
+    if (stream == CU_STREAM_PER_THREAD || (!stream && per_thread))
+        *id = DOUBLE_PER_THREAD_STREAM;
+    else if (!stream || stream == CU_STREAM_LEGACY)
+        *id = DOUBLE_DEFAULT_STREAM;
+    else
+        *id = (uint32_t)((uintptr_t)stream / 16);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetGraphId(CUgraph graph, uint32_t *id) {
+    *id = (uint32_t)(uintptr_t)graph;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *id) {
+    *id = (uintptr_t)node;
     return CUPTI_SUCCESS;
 }
 

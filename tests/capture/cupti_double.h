@@ -12,10 +12,12 @@
 enum {
     DOUBLE_DEVICE = 1,
     DOUBLE_CONTEXT = 3,
-    DOUBLE_DEFAULT_STREAM = 7
+    DOUBLE_DEFAULT_STREAM = 7,
+    DOUBLE_PER_THREAD_STREAM = 9
 };
 
-/* Exported as `cupti_double`. A stream's id is its handle divided by 16. */
+/* Exported as `cupti_double`. A stream's id is its handle divided by 16, and that of a graph or
+ * a node is its handle. */
 struct cupti_double {
     /* Each does nothing unless the injected library has asked for its kind. */
     void (*call)(const char *name, CUpti_ApiCallbackSite site, uint32_t correlation,
@@ -23,6 +25,8 @@ struct cupti_double {
     void (*resource)(CUpti_CallbackId id, CUstream stream);
     void (*activity)(const void *record, size_t size);
     void (*drop)(size_t records);
+    void (*graph)(CUpti_CallbackId id, CUpti_GraphData data);
+    void (*set_result)(int result); /* of this thread's calls from now on */
 };
 
 #endif

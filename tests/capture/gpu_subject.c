@@ -31,13 +31,13 @@ static uint64_t now(void) {
 static void call(const char *runtime, const char *driver, const void *arguments) {
     correlation++;
     if (runtime)
-        cupti->call(runtime, CUPTI_API_ENTER, correlation, NULL);
+        cupti->call(runtime, CUPTI_API_ENTER, correlation, arguments);
     if (driver) {
         cupti->call(driver, CUPTI_API_ENTER, correlation, arguments);
         cupti->call(driver, CUPTI_API_EXIT, correlation, arguments);
     }
     if (runtime)
-        cupti->call(runtime, CUPTI_API_EXIT, correlation, NULL);
+        cupti->call(runtime, CUPTI_API_EXIT, correlation, arguments);
 }
 
 static void add_kernel(const char *name, uint64_t start, uint64_t duration) {
@@ -180,6 +180,126 @@ static void stuck_ids(void) {
     launch("second", 0);
 }
 
+static void add_stream(uint32_t id, CUpti_ActivityStreamFlag flag) {
+    uint64_t start = now();
+    ADD(CUpti_ActivityMemset3, CUPTI_ACTIVITY_KIND_MEMSET, PLACE(1), .streamId = id);
+    if (flag)
+        ADD(CUpti_ActivityStream, CUPTI_ACTIVITY_KIND_STREAM, context, id, .flag = flag);
+}
+
+static void streams(void) {
+    add_stream(DOUBLE_DEFAULT_STREAM, CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL);
+    add_stream(13, CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT);
+    add_stream(14, CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING);
+    add_stream(15, CUPTI_ACTIVITY_STREAM_CREATE_FLAG_UNKNOWN);
+}
+
+static void waits(void) {
+    static char first, second;
+    call("cudaStreamSynchronize", "cuStreamSynchronize", (void *[]){STREAM});
+    call(NULL, "cuStreamSynchronize", (void *[]){NULL});
+    call(NULL, "cuStreamSynchronize", (void *[]){&first}); /* a stream that was never made */
+    call(NULL, "cuStreamQuery_ptsz", (void *[]){NULL});
+    call("cudaDeviceSynchronize", "cuCtxSynchronize_v2", NULL);
+    call(NULL, "cuCtxSynchronize_v2", (void *[]){NULL});
+    call("cudaEventRecord", "cuEventRecord", (void *[]){&first, STREAM});
+    call("cudaEventRecord", "cuEventRecord", (void *[]){&second, STREAM});
+    call(NULL, "cuEventSynchronize", (void *[]){&second});
+    cupti->set_result(CUDA_ERROR_NOT_READY);
+    call("cudaEventQuery", NULL, (void *[]){&first});
+    cupti->set_result(CUDA_ERROR_INVALID_HANDLE);
+    call("cudaEventQuery", NULL, (void *[]){&first});
+}
+
+/* Each new event gets the handle of the last. */
+static void new_events(void) {
+    static char handle;
+    void *event = &handle;
+    for (int i = 0; i < 1000; i++) {
+        call("cudaEventCreateWithFlags", NULL, (void *[]){&event});
+        call(NULL, "cuStreamWaitEvent", (void *[]){NULL, event});
+        call("cudaEventRecord", "cuEventRecord", (void *[]){event, STREAM});
+        call(NULL, "cuEventSynchronize", (void *[]){event});
+    }
+}
+
+static uint64_t node_id(uint64_t graph, uint64_t number) {
+    return graph << 32 | number;
+}
+
+static void *handle_of(uint64_t id) {
+    return (void *)(uintptr_t)id; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* `before` has a digit for each node that it follows. */
+static void add_node(uint64_t graph, uint64_t number, CUgraphNodeType type, const char *before) {
+    CUpti_GraphData data = {handle_of(graph), .node = handle_of(node_id(graph, number)),
+                            .nodeType = type};
+    for (; *before; before++) {
+        data.dependency = handle_of(node_id(graph, (uint64_t)(*before - '0')));
+        cupti->graph(CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED, data);
+    }
+    cupti->graph(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, data);
+}
+
+/* `numbers` has a digit for each node of the original: its number in the clone. */
+static void clone_graph(const char *name, uint64_t graph, uint64_t original, const char *numbers) {
+    cupti->call(name, CUPTI_API_ENTER, ++correlation, NULL);
+    for (uint64_t i = 0; numbers[i]; i++) {
+        uint64_t number = (uint64_t)(numbers[i] - '0');
+        add_node(graph, number, CU_GRAPH_NODE_TYPE_KERNEL, "");
+        cupti->graph(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
+                     (CUpti_GraphData){handle_of(graph), handle_of(original),
+                                       handle_of(node_id(graph, number)),
+                                       handle_of(node_id(original, i))});
+    }
+    cupti->call(name, CUPTI_API_EXIT, correlation, NULL);
+}
+
+/* A fork and a join, with nodes that are no work at the start and in the middle. */
+static void graph(void) {
+    add_node(1, 0, CU_GRAPH_NODE_TYPE_EMPTY, "");
+    add_node(1, 1, CU_GRAPH_NODE_TYPE_MEMSET, "0");
+    add_node(1, 2, CU_GRAPH_NODE_TYPE_KERNEL, "1");
+    add_node(1, 3, CU_GRAPH_NODE_TYPE_KERNEL, "1");
+    add_node(1, 4, CU_GRAPH_NODE_TYPE_EMPTY, "23");
+    add_node(1, 5, CU_GRAPH_NODE_TYPE_HOST, "43");
+    clone_graph("cuGraphClone", 2, 1, "012345");
+    cupti->graph(CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING, (CUpti_GraphData){handle_of(1)});
+    add_node(2, 6, CU_GRAPH_NODE_TYPE_MEMCPY, "5");
+    clone_graph("cudaGraphInstantiate", 3, 2, "0123456");
+    call(NULL, "cuProfilerStart", NULL);
+    call("cudaGraphLaunch", NULL, NULL);
+    uint64_t start = now();
+    ADD(CUpti_ActivityMemset3, CUPTI_ACTIVITY_KIND_MEMSET, PLACE(1), .graphNodeId = node_id(3, 1));
+    ADD(CUpti_ActivityMemcpy4, CUPTI_ACTIVITY_KIND_MEMCPY, PLACE(2), .graphNodeId = node_id(3, 6));
+}
+
+static void add_pair(uint64_t graph, CUgraphNodeType second, const char *before) {
+    add_node(graph, 0, CU_GRAPH_NODE_TYPE_KERNEL, "");
+    add_node(graph, 1, second, before);
+}
+
+/* Only the last can be known. */
+static void doubtful_graphs(void) {
+    const char *instantiate = "cuGraphInstantiateWithFlags";
+    add_pair(1, CU_GRAPH_NODE_TYPE_GRAPH, "0");
+    clone_graph(instantiate, 2, 1, "01");
+    add_pair(3, CU_GRAPH_NODE_TYPE_KERNEL, "0");
+    clone_graph(instantiate, 4, 3, "10");
+    cupti->set_result(CUDA_ERROR_OUT_OF_MEMORY);
+    clone_graph(instantiate, 5, 3, "01");
+    cupti->set_result(CUDA_SUCCESS);
+    call(NULL, "cuGraphRemoveDependencies_v2", NULL);
+    clone_graph(instantiate, 6, 3, "01");
+    add_pair(7, CU_GRAPH_NODE_TYPE_KERNEL, "");
+    clone_graph(instantiate, 8, 7, "01");
+    add_pair(9, CU_GRAPH_NODE_TYPE_KERNEL, "02");
+    clone_graph(instantiate, 10, 9, "012");
+    add_pair(11, CU_GRAPH_NODE_TYPE_KERNEL, "0");
+    clone_graph(instantiate, 12, 11, "01");
+}
+
 int main(int count, char **arguments) {
     static const struct {
         const char *name;
@@ -192,6 +312,11 @@ int main(int count, char **arguments) {
                      {"taken-over", taken_over},
                      {"stuck-ids", stuck_ids},
                      {"green", green},
+                     {"streams", streams},
+                     {"waits", waits},
+                     {"new-events", new_events},
+                     {"graph", graph},
+                     {"doubtful-graphs", doubtful_graphs},
                      {"green-and-whole", green_and_whole},
                      {"unfinished-outside", unfinished_outside}};
     if (getenv("PRELOADED_CUPTI"))

@@ -29,7 +29,7 @@ if have_cupti and have_nvtx
     executable('gpu-subject', 'gpu_subject.c', link_with: driver_double, kwargs: plain),
   ]
   capture_env.set('CUPTI_DOUBLE', cupti_double.full_path())
-  capture_tests += 'cupti_double'
+  capture_tests += ['cupti_double', 'dependencies']
   runtime_double = shared_library('cudart', 'runtime_double.c', soversion: '12',
     link_with: driver_double, kwargs: plain)
   capture_env.set('RUNTIME_DOUBLE', runtime_double.full_path())

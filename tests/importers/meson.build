@@ -3,6 +3,7 @@ foreach name : [
   'attributes',
   'bad_input',
   'chrome',
+  'dependencies',
   'export',
   'layouts',
   'messages',
