@@ -3,6 +3,7 @@
 #include "base/sorter.h"
 #include "importers/common/cupti.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
