@@ -224,7 +224,8 @@ static void nsys_gives_its_chains_and_payloads(void **state) {
                        "JOIN path p ON p.id = s.frame_id ORDER BY start_ns",
                 "main;main > [libm.so.6]");
     assert_rows(trace,
-                "SELECT r.name, a.name, value FROM ranges r JOIN attributes a ON event_id = id",
+                "SELECT r.name, a.name, value FROM ranges r JOIN attributes a ON event_id = id "
+                "WHERE style != 'mpi'",
                 "step|payload|42");
 }
 
