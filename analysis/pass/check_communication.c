@@ -1,6 +1,7 @@
 #include "analysis/pass/check_communication.h"
 
 #include "analysis/pass/draft.h"
+#include "base/text.h"
 
 enum {
     SMALL_BYTES = 16384, /* below it, a message's time is mostly latency */
@@ -12,6 +13,8 @@ static const char *advice_on_lateness(const struct lateness *lateness) {
                "Synchronise less often.";
     if (lateness->kind == LATE_HOST)
         return "Run it on other hosts: if the delay is gone, report that one.";
+    if (text_equal(lateness->where, LATE_FOR_A_CPU))
+        return "Other threads take its CPU. Give each rank cores of its own, and bind it to them.";
     if (lateness->is_in_gap || !lateness->where)
         return "See what it does with `cuview record --sample`, and share that work out.";
     return "Give it less to do, or share that work out among the ranks.";
@@ -89,6 +92,15 @@ static const char *add_reason(struct pass *pass, struct buffer *text, const stru
                : "Overlap it with computation, send less, or check that it takes the fastest link.";
 }
 
+/* The part of the average rank's waiting that is another finding's. */
+static int64_t mean_wait_for_late(const struct communication *communication) {
+    int64_t ranks = (int64_t)communication->ranks.count, late = 0;
+    array_for_each (rank, &communication->ranks)
+        late += rank->is_late;
+    int64_t ns = communication_lost_ns(communication) / ranks * (ranks - max_i64(late, 1));
+    return min_i64(ns, communication->mean.wait_ns);
+}
+
 static void check_exposed(struct pass *pass) {
     const struct communication *communication = &pass->profile->communication;
     const struct comm_time *mean = &communication->mean;
@@ -96,20 +108,20 @@ static void check_exposed(struct pass *pass) {
     const struct comm_row *top = communication->rows.items;
     array_for_each (row, &communication->rows)
         top = cost_of_row(row, without_waits) > cost_of_row(top, without_waits) ? row : top;
-    int64_t ns = mean->exposed_ns - (without_waits ? mean->wait_ns : 0);
+    int64_t ns = mean->exposed_ns - (without_waits ? mean_wait_for_late(communication) : 0);
     if (communication->rows.count == 0 || ns <= 0)
         return;
     struct buffer text = {0};
     buffer_printf(&text, "%s spends %s (%.0f%%) communicating",
-                  communication->ranks.count == 1 ? "It"
-                  : without_waits                 ? "Apart from waiting, the average rank"
-                                                  : "The average rank",
+                  communication->ranks.count == 1 ? "The rank"
+                  : without_waits ? "Besides waiting for late ranks, the average one"
+                                  : "The average rank",
                   draft_cost(pass, ns).text, percent_of(ns, communication->span_ns));
     if (pass->profile->first_gpu_ns != UNKNOWN)
         buffer_add_text(&text, " while it runs no other kernel");
     buffer_add_char(&text, '.');
-    add_costliest(&text, top);
     const char *advice = add_reason(pass, &text, top);
+    add_costliest(&text, top);
     draft_report(pass,
                  &(struct draft){"exposed-communication",
                                  "Exposed communication",
