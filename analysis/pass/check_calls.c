@@ -1,19 +1,22 @@
 #include "analysis/pass/check_calls.h"
 
+#include "analysis/pass/advice.h"
 #include "analysis/pass/draft.h"
 #include "analysis/pass/first_use.h"
 #include "trace/read/scan.h"
 
 static void check_launch_bound(struct pass *pass) {
     struct symptom symptom = draft_per_gpu(pass, draft_symptoms(pass)->launch_gaps);
-    draft_report(pass,
-                 &(struct draft){"launch-bound", "Launch-bound loop",
-                                 "Fuse small kernels, or replay them as part of a CUDA graph.",
-                                 symptom, MANY_CALLS},
-                 xasprintf("%s waits %s for kernels launched too late to keep it busy: %s%s.",
-                           draft_gpu(pass), draft_cost(pass, symptom.ns).text,
-                           draft_count(pass, symptom.count, "short kernel", "short kernels"),
-                           draft_over_all(pass)));
+    draft_report(
+        pass,
+        &(struct draft){"launch-bound", "Launch-bound loop",
+                        advice_on(pass, TOPIC_LAUNCHES, symptom.evidence,
+                                  "Fuse small kernels, or replay them as part of a CUDA graph."),
+                        symptom, MANY_CALLS},
+        xasprintf("%s waits %s for kernels launched too late to keep it busy: %s%s.",
+                  draft_gpu(pass), draft_cost(pass, symptom.ns).text,
+                  draft_count(pass, symptom.count, "short kernel", "short kernels"),
+                  draft_over_all(pass)));
 }
 
 static bool start_is_missing(const struct profile *profile) {
@@ -32,9 +35,11 @@ static void check_first_uses(struct pass *pass) {
     const char *worst = found->worst;
     draft_report(
         pass,
-        &(struct draft){"slow-first-calls", "Slow first calls",
-                        "Warm up before you time anything, and leave the first iteration out.",
-                        *symptom},
+        &(struct draft){
+            "slow-first-calls", "Slow first calls",
+            advice_on(pass, TOPIC_FIRST_CALLS, symptom->evidence,
+                      "Warm up before you time anything, and leave the first iteration out."),
+            *symptom},
         xasprintf("First uses cost %s more than later ones: %s.", units_duration(symptom->ns).text,
                   worst ? worst : "most of all, loading modules"));
 }
@@ -46,7 +51,9 @@ struct blocking {
 
 static struct blocking explain_blocking(struct pass *pass, const struct symptom *symptom) {
     struct blocking blocking = {
-        "", "Use cudaMemcpyAsync with pinned memory, and wait only where the data is needed."};
+        "", advice_on_copy(
+                pass, TOPIC_BLOCKING_READS, TOPIC_BLOCKING_UPLOADS, symptom->evidence,
+                "Use cudaMemcpyAsync with pinned memory, and wait only where the data is needed.")};
     struct event call;
     struct event_list launched = {0};
     if (trace_event(pass->trace, symptom->evidence.event, &call) &&
@@ -111,7 +118,9 @@ static void check_waits(struct pass *pass) {
         &(struct draft){
             "blocking-waits", "Waits in a loop",
             advice_unless_shared(
-                pass, "Wait less often, or order the work with streams and events instead."),
+                pass,
+                advice_on(pass, TOPIC_WAITS, drains.evidence,
+                          "Wait less often, or order the work with streams and events instead.")),
             drains, LOOP_CALLS},
         xasprintf("Waiting until %s GPU is empty leaves it idle for %s: %s such as %s%s.%s",
                   pass->profile->devices.count ? "a" : "the", draft_cost(pass, drains.ns).text,
@@ -149,8 +158,9 @@ static void check_allocations(struct pass *pass) {
         pass,
         &(struct draft){
             "loop-allocation", "Allocation in a loop",
-            "Allocate once before the loop, or use cudaMallocAsync, which keeps a pool.", symptom,
-            LOOP_CALLS},
+            advice_on(pass, TOPIC_ALLOCATION, symptom.evidence,
+                      "Allocate once before the loop, or use cudaMallocAsync, which keeps a pool."),
+            symptom, LOOP_CALLS},
         xasprintf("Allocating and freeing memory takes %s between GPU work: %s such as %s%s.",
                   draft_cost(pass, calls.ns).text, draft_count(pass, calls.count, "call", "calls"),
                   draft_call(pass, &calls), draft_over_all(pass)));

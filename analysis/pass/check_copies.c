@@ -1,5 +1,6 @@
 #include "analysis/pass/check_copies.h"
 
+#include "analysis/pass/advice.h"
 #include "analysis/pass/draft.h"
 
 enum {
@@ -62,12 +63,16 @@ static void check_pageable(struct pass *pass) {
                 add_traffic(pass, &pageable, row, variant);
         }
     }
-    draft_report(pass,
-                 &(struct draft){"pageable-copies", "Pageable copies",
-                                 "Allocate host buffers with cudaMallocHost: pinned memory copies "
-                                 "faster, and can overlap kernels.",
-                                 draft_per_gpu(pass, pageable.symptom), 1},
-                 describe_pageable(pass, &pageable));
+    draft_report(
+        pass,
+        &(struct draft){
+            "pageable-copies", "Pageable copies",
+            advice_on_copy(pass, TOPIC_PAGEABLE_READS, TOPIC_PAGEABLE_UPLOADS,
+                           pageable.symptom.evidence,
+                           "Allocate host buffers with cudaMallocHost: pinned memory copies "
+                           "faster, and can overlap kernels."),
+            draft_per_gpu(pass, pageable.symptom), 1},
+        describe_pageable(pass, &pageable));
 }
 
 static int64_t bytes_in(const struct row *row) {
@@ -85,10 +90,12 @@ static void check_migrations(struct pass *pass) {
             sum_add(&bytes, bytes_in(row));
     draft_report(
         pass,
-        &(struct draft){"unified-memory", "Unified-memory migration",
-                        "Move the data ahead of its use with cudaMemPrefetchAsync: kernels stall "
-                        "on each fault.",
-                        draft_per_gpu(pass, *migrations), 1},
+        &(struct draft){
+            "unified-memory", "Unified-memory migration",
+            advice_on(pass, TOPIC_MIGRATION, migrations->evidence,
+                      "Move the data ahead of its use with cudaMemPrefetchAsync: kernels stall "
+                      "on each fault."),
+            draft_per_gpu(pass, *migrations), 1},
         xasprintf("Moving unified memory takes about %s, with its page faults: %s of %s in all%s.",
                   draft_cost(pass, migrations->ns).text,
                   draft_count(pass, migrations->count, "migration", "migrations"),
@@ -99,20 +106,25 @@ static void check_tiny(struct pass *pass) {
     const struct symptom *tiny = &draft_symptoms(pass)->tiny_copies;
     draft_report(
         pass,
-        &(struct draft){"tiny-copies", "Many tiny copies",
-                        "Pack them into fewer, larger copies, or keep the data on the GPU.",
-                        draft_per_gpu(pass, *tiny), MANY_CALLS},
+        &(struct draft){
+            "tiny-copies", "Many tiny copies",
+            advice_on_copy(pass, TOPIC_SMALL_READS, TOPIC_SMALL_UPLOADS, tiny->evidence,
+                           "Pack them into fewer, larger copies, or keep the data on the GPU."),
+            draft_per_gpu(pass, *tiny), MANY_CALLS},
         xasprintf("Copies of under 64 kB take %s, most of it a fixed cost for each: %s%s.",
                   draft_cost(pass, tiny->ns).text, draft_count(pass, tiny->count, "copy", "copies"),
                   draft_over_all(pass)));
 }
 
-static const char *advice_on_moving(const struct event_type *type) {
+static const char *advice_on_moving(struct pass *pass, const struct event_type *type,
+                                    struct evidence evidence) {
     if (type->kind == EVENT_MEMSET)
         return "Clear less memory, or let the kernel that uses it write every element.";
     if (type->copy_kind == COPY_DEVICE_TO_DEVICE)
         return "Swap pointers or work in place, where a copy only moves data within the GPU.";
-    return "Move less data, or keep it on the GPU for more work: faster kernels would gain little.";
+    return advice_on(
+        pass, TOPIC_MOSTLY_COPIES, evidence,
+        "Move less data, or keep it on the GPU for more work: faster kernels would gain little.");
 }
 
 /* Migrations have a finding of their own. */
@@ -138,13 +150,13 @@ static void check_copy_bound(struct pass *pass) {
                       units_rate(bytes_in(largest), largest->time.total).text,
                       draft_over_all(pass));
     buffer_add_char(&text, '.');
+    struct evidence evidence = evidence_of_variant(pass, largest, largest->variants.items);
     draft_report(
         pass,
-        &(struct draft){
-            "copy-bound",
-            "Mostly copies",
-            advice_on_moving(trace_type(pass->trace, largest->type)),
-            {.ns = ns, .evidence = evidence_of_variant(pass, largest, largest->variants.items)}},
+        &(struct draft){"copy-bound",
+                        "Mostly copies",
+                        advice_on_moving(pass, trace_type(pass->trace, largest->type), evidence),
+                        {.ns = ns, .evidence = evidence}},
         buffer_take(&text));
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/names/frames.h"
 #include "analysis/pass/draft.h"
+#include "analysis/pass/idle_habits.h"
 
 enum {
     FEWEST_SAMPLES = 5, /* a function with fewer may have been hit by chance */
@@ -206,6 +207,14 @@ static const char *blame_pause(struct pass *pass, struct buffer *text,
     return "If that pause is set-up, judge the rest alone with --range or --within.";
 }
 
+/* Plain CUDA has no such lines, and is spared the look at its gaps. */
+static const char *advice_on_code(struct pass *pass, const struct host_time *time,
+                                  struct evidence evidence, const char *general) {
+    if (usage_framework_at(pass, evidence.event) == FRAMEWORK_CUDA)
+        return general;
+    return advice_on(pass, idle_habit(pass, &time->causes, time->ns), evidence, general);
+}
+
 static void check_starved(struct pass *pass) {
     const struct profile *profile = pass->profile;
     struct host_time time = host_time_of(profile);
@@ -217,8 +226,9 @@ static void check_starved(struct pass *pass) {
     buffer_printf(&text, "%s is idle for %s (%.0f%%) while host code runs", draft_gpu(pass),
                   draft_cost(pass, time.ns).text, percent_of(time.ns, draft_span_ns(pass)));
     int64_t mpi_ns = min_i64(weed_causes(pass, &time.causes), time.ns);
-    const char *advice =
-        mpi_ns > time.ns / 2 ? blame_mpi(pass, &text, mpi_ns) : blame_code(pass, &text, &time);
+    const char *advice = mpi_ns > time.ns / 2 ? blame_mpi(pass, &text, mpi_ns)
+                                              : advice_on_code(pass, &time, evidence,
+                                                               blame_code(pass, &text, &time));
     const char *pause_advice = blame_pause(pass, &text, &time);
     int64_t together_ns = profile->breakdown.parts[PART_IDLE_HOST];
     if (profile->devices.count && together_ns < time.ns - time.ns / 20)

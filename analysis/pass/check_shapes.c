@@ -3,6 +3,7 @@
 #include "analysis/math/occupancy.h"
 #include "analysis/names/authors.h"
 #include "analysis/names/kernel_classes.h"
+#include "analysis/pass/advice.h"
 #include "analysis/pass/draft.h"
 #include "analysis/pass/launches.h"
 #include "base/map.h"
@@ -114,6 +115,22 @@ static char *end_with_others(struct pass *pass, struct buffer *text, const struc
     return buffer_take(text);
 }
 
+/* It goes by who wrote the kernel, whatever the rest of the program is written with. */
+static const char *advice_on_grid(struct pass *pass, const struct event_type *kernel) {
+    const char *advice =
+        kernel_author_of(kernel->name) == AUTHOR_USER
+            ? "Launch several blocks for each multiprocessor, or run other work beside it."
+            : "A library chose this grid: try another routine or shape of data, or run other "
+              "work beside it.";
+    enum framework framework = usage_framework_of_kernel(pass, kernel);
+    if (framework == FRAMEWORK_PYTORCH && usage_of(pass)->is_compiled)
+        return advice;
+    advice = advice_in(framework, TOPIC_SMALL_GRID, advice);
+    return kernel_class_of(kernel->name) == KERNEL_REDUCTION
+               ? advice_in(framework, TOPIC_SMALL_REDUCTION, advice)
+               : advice;
+}
+
 static void check_small_grids(struct pass *pass) {
     struct waste waste = sum_waste(pass, small_grid_waste, grid_concerns_user);
     const int64_t *filled_ns = profile_section(pass->profile, &filled_time_section);
@@ -130,19 +147,14 @@ static void check_small_grids(struct pass *pass) {
                   names_short(pass->names, 0, worst->type), units_count(blocks).text,
                   blocks == 1 ? "" : "s",
                   units_count(trace_device(pass->trace, worst->device)->multiprocessors).text);
-    draft_report(
-        pass,
-        &(struct draft){
-            "small-grid", "Grid smaller than the GPU",
-            kernel_author_of(type->name) == AUTHOR_USER
-                ? "Launch several blocks for each multiprocessor, or run other work beside it."
-                : "A library chose this grid: try another routine or shape of data, or run other "
-                  "work beside it.",
-            waste.symptom},
-        end_with_others(pass, &text, &waste));
+    draft_report(pass,
+                 &(struct draft){"small-grid", "Grid smaller than the GPU",
+                                 advice_on_grid(pass, type), waste.symptom},
+                 end_with_others(pass, &text, &waste));
 }
 
-static void check_occupancy(struct pass *pass) {
+static const char *advice_on_occupancy(struct pass *pass, const struct event_type *kernel,
+                                       enum limiter limiter) {
     static const char *const advice[LIMITER_COUNT] = {
         [LIMITER_WARPS] = "Choose a block size that is a multiple of 32, such as 128 or 256.",
         [LIMITER_REGISTERS] =
@@ -151,6 +163,14 @@ static void check_occupancy(struct pass *pass) {
         [LIMITER_SHARED_MEMORY] =
             "Use less shared memory a block, and check with Nsight Compute that it helps.",
     };
+    if (limiter == LIMITER_SHARED_MEMORY)
+        return advice[limiter];
+    return advice_in(usage_framework_of_kernel(pass, kernel),
+                     limiter == LIMITER_REGISTERS ? TOPIC_REGISTERS : TOPIC_BLOCK_SIZE,
+                     advice[limiter]);
+}
+
+static void check_occupancy(struct pass *pass) {
     struct waste waste = sum_waste(pass, low_occupancy_waste, occupancy_concerns_user);
     limit_waste(pass, &waste, profile_mean_part(pass->profile, PART_KERNELS));
     const struct launch_total *worst = waste.worst;
@@ -165,11 +185,13 @@ static void check_occupancy(struct pass *pass) {
     int64_t threads = shape_volume(shape->block);
     if (threads < 32)
         buffer_printf(&text, ", with only %d of each warp's 32 threads", (int)threads);
-    draft_report(pass,
-                 &(struct draft){"low-occupancy", "Low occupancy",
-                                 advice[threads < 32 ? LIMITER_BLOCKS : occupancy.limiter],
-                                 waste.symptom},
-                 end_with_others(pass, &text, &waste));
+    draft_report(
+        pass,
+        &(struct draft){"low-occupancy", "Low occupancy",
+                        advice_on_occupancy(pass, trace_type(pass->trace, worst->type),
+                                            threads < 32 ? LIMITER_BLOCKS : occupancy.limiter),
+                        waste.symptom},
+        end_with_others(pass, &text, &waste));
 }
 
 void check_shapes(struct pass *pass) {
