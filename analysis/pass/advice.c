@@ -2,10 +2,6 @@
 
 #include "trace/read/scan.h"
 
-enum {
-    SMALL_COPY_BYTES = 64000
-};
-
 /* Keep a line within 130 characters, and true of every program that can get it. */
 static const struct {
     enum topic topic;
@@ -33,8 +29,8 @@ static const struct {
      "graph."},
 
     {TOPIC_LAUNCHES_GRAPHED, FRAMEWORK_PYTORCH,
-     "These run outside your CUDA graphs: capture more of the step with torch.cuda.graph, or use a "
-     "larger batch."},
+     "These run outside your CUDA graphs: put more of the step under torch.compile or "
+     "torch.cuda.graph, or use a larger batch."},
 
     {TOPIC_DISPATCH, FRAMEWORK_PYTORCH,
      "Most of it is short gaps between operators: use torch.compile(model, "
@@ -212,21 +208,23 @@ static const struct {
      "faster."},
 
     {TOPIC_ROUND_TRIPS, FRAMEWORK_PYTORCH,
-     "If it is, drop the .cpu() or .numpy() and the copy back, and do the work between them with "
+     "If it is the same data, drop the .cpu() and the copy back, and do the work between them with "
      "torch on the GPU."},
     {TOPIC_ROUND_TRIPS, FRAMEWORK_JAX,
-     "If it is, use jax.numpy in place of NumPy on it, so that it stays on the GPU."},
+     "If it is the same data, work on it with jax.numpy in place of NumPy, so that it stays on the "
+     "GPU."},
     {TOPIC_ROUND_TRIPS, FRAMEWORK_CUPY,
-     "If it is, drop the .get() or cupy.asnumpy and the copy back, and use cupy in place of NumPy "
+     "If it is the same data, drop the .get() and the copy back, and use cupy in place of NumPy "
      "between them."},
     {TOPIC_ROUND_TRIPS, FRAMEWORK_NUMBA,
-     "If it is, copy it once with cuda.to_device and pass that: a NumPy argument goes both ways at "
-     "every launch."},
+     "If it is the same data, copy it once with cuda.to_device and pass that: a NumPy argument "
+     "goes both ways at every launch."},
     {TOPIC_ROUND_TRIPS, FRAMEWORK_OPENACC,
-     "If it is, put one acc data region around the loop, and update only what the host needs."},
+     "If it is the same data, put one acc data region around the loop, and update only what the "
+     "host needs."},
     {TOPIC_ROUND_TRIPS, FRAMEWORK_OPENMP,
-     "If it is, put one target data region around the loop, and target update only what the host "
-     "needs."},
+     "If it is the same data, put one target data region around the loop, and target update only "
+     "what the host needs."},
 
     {TOPIC_MOSTLY_COPIES, FRAMEWORK_NUMBA,
      "Keep data on the GPU in arrays from cuda.to_device, or move less: faster kernels would gain "
@@ -308,9 +306,11 @@ const char *advice_in(enum framework framework, enum topic topic, const char *ge
 
 /* A PyTorch program is not told to do what it already does. */
 static enum topic topic_for_pytorch(const struct usage *usage, enum topic topic) {
-    if (topic != TOPIC_LAUNCHES && topic != TOPIC_DISPATCH)
-        return topic;
-    return topic + (usage->replays_graphs ? 2 : usage->is_compiled ? 1 : 0);
+    if (topic == TOPIC_LAUNCHES && (usage->replays_graphs || usage->is_compiled))
+        return usage->replays_graphs ? TOPIC_LAUNCHES_GRAPHED : TOPIC_LAUNCHES_COMPILED;
+    if (topic == TOPIC_DISPATCH && (usage->replays_graphs || usage->is_compiled))
+        return usage->replays_graphs ? TOPIC_DISPATCH_GRAPHED : TOPIC_DISPATCH_COMPILED;
+    return topic;
 }
 
 const char *advice_on(struct pass *pass, enum topic topic, struct evidence evidence,

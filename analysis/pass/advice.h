@@ -4,9 +4,12 @@
 
 #include "analysis/pass/usage.h"
 
+enum {
+    SMALL_COPY_BYTES = 64000 /* below it, a copy's cost is mostly fixed */
+};
+
 enum topic {
-    /* Each of these two is followed by its forms for a program that is compiled, and for one that
-     * replays graphs. advice_on picks among the three. */
+    /* advice_on itself turns to the forms for a program that is compiled, or replays graphs. */
     TOPIC_LAUNCHES,
     TOPIC_LAUNCHES_COMPILED,
     TOPIC_LAUNCHES_GRAPHED,

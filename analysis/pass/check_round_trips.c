@@ -5,7 +5,6 @@
 #include "trace/read/identity.h"
 
 enum {
-    LEAST_BYTES = 64000,
     FEWEST_STEPS = 3,
     USUAL_PERCENT = 80,
 };
@@ -30,7 +29,7 @@ struct shuttles {
 static bool has_large_copy(struct pass *pass, enum copy_kind kind) {
     array_for_each (row, &pass->profile->rows)
         if (row->kind == EVENT_MEMCPY && trace_type(pass->trace, row->type)->copy_kind == kind &&
-            row->bytes.max >= LEAST_BYTES)
+            row->bytes.max >= SMALL_COPY_BYTES)
             return true;
     return false;
 }
@@ -96,7 +95,7 @@ static struct shuttles find_shuttles(struct pass *pass) {
         if (lane->kind != LANE_STREAM)
             all.mpi_reach_ns[lane->process] =
                 max_i64(all.mpi_reach_ns[lane->process], event.end_ns);
-        else if (event.value >= LEAST_BYTES && event.start_ns >= filter.from_ns)
+        else if (event.value >= SMALL_COPY_BYTES && event.start_ns >= filter.from_ns)
             take_copy(pass->trace, &all, &event);
     }
     scan_close(scan);
@@ -143,7 +142,7 @@ static void report(struct pass *pass, const struct round_trips *trips) {
         pass,
         &(struct draft){"round-trip-copies", "Copies to and fro",
                         advice_on(pass, TOPIC_ROUND_TRIPS, symptom->evidence,
-                                  "If it is, keep it on the GPU between steps, and move the host's "
+                                  "If it is the same data, keep it on the GPU, and move the host's "
                                   "work on it into a kernel."),
                         draft_per_gpu(pass, *symptom), 1},
         xasprintf("Copies of %s%s go to the host and to the GPU in turn, for %s: %s%s. That may "

@@ -424,8 +424,9 @@ static void only_the_user_s_own_kernels_are_told_to_change_shape(void **state) {
     }
     check_shape("my_gemm(float*)", 8, 256, "Launch several blocks");
     check_shape("stencil(float*)", 100000, 16, "Use larger blocks");
-    check_shape("cupy_max", 1, 256, "A library chose this grid");
-    check_shape("void at::native::reduce_kernel<512, 1>(int)", 1, 256, "A library chose this grid");
+    check_shape("cupy_max", 1, 256, "cupy.ascontiguousarray");
+    check_shape("void at::native::reduce_kernel<512, 1>(int)", 1, 256, "PyTorch chose this grid");
+    check_shape("void cub::DeviceReduceKernel<int>(int)", 1, 256, "A library chose this grid");
     check_shape("void at::native::reduce_kernel<512, 1>(int)", 100000, 16, NULL);
 }
 

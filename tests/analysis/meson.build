@@ -1,4 +1,5 @@
 unit_tests += [
+  'analysis/advice',
   'analysis/align',
   'analysis/collectors',
   'analysis/commands',
