@@ -16,7 +16,8 @@
     X(findings)                                                                                    \
     X(steps)                                                                                       \
     X(loop)                                                                                        \
-    X(step_rows)
+    X(step_rows)                                                                                   \
+    X(gains)
 
 #define DECLARE(name) extern const struct collector name##_collector;
 #define POINT_AT(name) &name##_collector,

@@ -7,6 +7,7 @@ extern const struct command record_command;
 extern const struct command summary_command;
 extern const struct command stats_command;
 extern const struct command diff_command;
+extern const struct command predict_command;
 extern const struct command query_command;
 extern const struct command import_command;
 extern const struct command export_command;
@@ -14,8 +15,9 @@ extern const struct command snapshot_command;
 extern const struct command doctor_command;
 
 static const struct command *const commands[] = {
-    &view_command,  &record_command, &summary_command, &stats_command,    &diff_command,
-    &query_command, &import_command, &export_command,  &snapshot_command, &doctor_command,
+    &view_command,   &record_command,   &summary_command, &stats_command,
+    &diff_command,   &predict_command,  &query_command,   &import_command,
+    &export_command, &snapshot_command, &doctor_command,
 };
 
 const struct command *command_at(size_t index) {

@@ -9,6 +9,7 @@ sources += files(
   'help.c',
   'import.c',
   'meter.c',
+  'predict.c',
   'query.c',
   'record.c',
   'reports.c',

@@ -21,8 +21,8 @@ const struct option_spec format_options[] = {
 
 const struct option_spec scope_options[] = {
     {"filter", 0, "REGEX", NULL, "Only names that match"},
-    {"range", 0, "FROM:TO", NULL, "Only this time of the run, as in 1.2s:1.5s"},
     {"within", 0, "REGEX", NULL, "Only work launched inside NVTX ranges that match"},
+    {"range", 0, "FROM:TO", NULL, "Only this time of the run, as in 1.2s:1.5s"},
     {"steps", 0, "N|FROM:TO", NULL, "Only these steps, counted from 0, the last included"},
     {"step-marker", 0, "REGEX", NULL, "The range or kernel that begins a step"},
     {0},
@@ -150,13 +150,20 @@ bool reports_read_options(const struct invocation *call, struct report_options *
 struct profile *reports_profile(const struct invocation *call, const char *path,
                                 struct trace *trace, const struct scope *scope,
                                 enum profile_detail detail, struct error *error) {
+    return reports_profile_with(call, path, trace, scope, detail, NULL, error);
+}
+
+struct profile *reports_profile_with(const struct invocation *call, const char *path,
+                                     struct trace *trace, const struct scope *scope,
+                                     enum profile_detail detail, const struct collector *extra,
+                                     struct error *error) {
     const struct run_info *run = trace_run(trace);
     struct profile *profile = NULL;
     if (scope->has_range && scope->from_ns > run->wall_ns && !run->has_no_timeline)
         error_set(error, "--range starts at %s, but the run ends at %s",
                   units_duration(scope->from_ns).text, units_duration(run->wall_ns).text);
     else
-        profile = profile_get(trace, scope, detail, call->progress, error);
+        profile = profile_get_with(trace, scope, detail, extra, call->progress, error);
     if (!profile)
         error_prefix(error, path);
     return profile;
@@ -171,6 +178,10 @@ static void say(const struct invocation *call, const char *level, const char *na
     fprintf(stderr, "cuview: %s: %s\n", level, safe);
     free(safe);
     free(line);
+}
+
+void reports_note(const struct invocation *call, const char *text) {
+    say(call, "note", NULL, text);
 }
 
 void reports_warn(const struct invocation *call, const struct profile *profile, const char *name) {

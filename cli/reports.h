@@ -2,11 +2,13 @@
 #ifndef CLI_REPORTS_H
 #define CLI_REPORTS_H
 
+#include "analysis/analysis.h"
 #include "cli/command.h"
 #include "report/sections.h"
 
 extern const struct option_spec format_options[]; /* --format */
 extern const struct option_spec scope_options[];  /* --filter, and those that select a time */
+#define TIME_OPTIONS (&scope_options[2])          /* --range, --steps, --step-marker */
 extern const struct option_spec top_options[];    /* --top, --full */
 extern const struct option_spec ncu_options[];    /* --ncu */
 
@@ -44,10 +46,16 @@ void reports_close(struct opened_run *run);
  * was done with a folder's files. */
 void reports_warn(const struct invocation *call, const struct profile *profile, const char *name);
 void reports_warn_of_trace(const struct invocation *call, struct trace *trace, const char *name);
+void reports_note(const struct invocation *call, const char *text);
 
 /* Its errors name the path. It refuses a range that lies outside the run. */
 struct profile *reports_profile(const struct invocation *call, const char *path,
                                 struct trace *trace, const struct scope *scope,
                                 enum profile_detail detail, struct error *error);
+/* The same with one more collector, which may be NULL. */
+struct profile *reports_profile_with(const struct invocation *call, const char *path,
+                                     struct trace *trace, const struct scope *scope,
+                                     enum profile_detail detail, const struct collector *extra,
+                                     struct error *error);
 
 #endif

@@ -88,7 +88,9 @@ static bool print_reports(const struct invocation *call, const struct choice *ch
     if (is_object)
         json_open(&page.json, NULL, '{');
     struct progress quiet;
-    struct stats_stream stream = {&page, NULL, scope, reports_quiet_progress(call, &quiet)};
+    struct buffer remarks = {0};
+    struct stats_stream stream = {&page, NULL, scope, reports_quiet_progress(call, &quiet),
+                                  &remarks};
     bool ok = true;
     for (size_t i = 0; ok && i < choice->reports.count; i++) {
         const struct stats_report *report = choice->reports.items[i];
@@ -105,6 +107,9 @@ static bool print_reports(const struct invocation *call, const struct choice *ch
     if (!page.has_content && page.format == PAGE_TEXT)
         page_prose(&page, "", "Nothing to show: no kernel, copy, call or NVTX range%s.",
                    scope->filter || scope_limits_time(scope) ? " was selected" : " was recorded");
+    if (remarks.size)
+        reports_note(call, buffer_text(&remarks));
+    buffer_free(&remarks);
     return ok;
 }
 
@@ -168,7 +173,8 @@ const struct command stats_command = {
         "By default it prints those of these that have rows: nvtx_sum, osrt_sum, openacc_sum, "
         "cuda_api_sum, cuda_gpu_kern_sum, cuda_gpu_mem_time_sum, cuda_gpu_mem_size_sum, "
         "comm_sum, cpu_function_sum, ncu_sum.\n\n"
-        "On request: step_trace, source_sum, operator_sum, cuda_gpu_kern_gb_sum, cuda_gpu_sum, "
+        "On request: step_trace, critical_path_sum, source_sum, operator_sum, "
+        "cuda_gpu_kern_gb_sum, cuda_gpu_sum, "
         "cuda_kern_exec_sum, nvtx_gpu_proj_sum, mpi_event_sum, mpi_msg_size_sum, "
         "cuda_gpu_occupancy_sum, cpu_thread_sum, rank_sum, cuda_gpu_trace, cuda_api_trace, "
         "cuda_event_trace. Old names such as gpukernsum and cudaapisum work too.",

@@ -27,9 +27,10 @@ const struct command summary_command = {
     .name = "summary",
     .operands = "RUN",
     .summary = "Say on one page where the time went, and what to do about it",
-    .details = "It finds the program's loop, and leads with its step. Findings are ranked by the "
-               "time at stake in a step, and those under 1% are left out. A run with no loop is "
-               "judged by its active span, from the first GPU work to the last.",
+    .details =
+        "It finds the program's loop, and leads with its step. Findings are ranked by what "
+        "mending them would gain in a step, and those under 1% are left out. A run with no loop is "
+        "judged by its active span, from the first GPU work to the last.",
     .options = {format_options, scope_options, top_options, ncu_options},
     .min_operands = 1,
     .max_operands = 1,

@@ -1,6 +1,7 @@
 #include "report/sections.h"
 
 #include "analysis/explain/comm_prose.h"
+#include "analysis/explain/gain_prose.h"
 #include "base/units.h"
 #include "report/tables_code.h"
 #include "report/tables_comm.h"
@@ -122,11 +123,13 @@ void section_item(struct page *page, const char *figure, const char *text) {
     free(safe);
 }
 
-void section_finding(struct page *page, const struct finding *finding, int64_t cost_ns) {
+void section_finding(struct page *page, const struct finding *finding, bool by_gain) {
     char *text = xasprintf("%s. %s", finding->title, finding->text);
-    section_item(page, units_duration(cost_ns).text, text);
-    page_prose(page, "            ", "Advice: %s", finding->advice);
+    char *advice = finding_advice_text(finding);
+    section_item(page, finding_figure(finding, by_gain).text, text);
+    page_prose(page, "            ", "Advice: %s", advice);
     free(text);
+    free(advice);
 }
 
 void section_sentence(struct page *page, char *text) {

@@ -57,6 +57,7 @@ static const struct stats_report reports[] = {
     {"rank_sum", NULL, "Ranks", false, PROFILE_OVERVIEW, stats_ranks},
     {"source_sum", NULL, "Lines of the program", false, PROFILE_OVERVIEW, stats_lines},
     {"operator_sum", NULL, "Operators", false, PROFILE_OVERVIEW, stats_operators},
+    {"critical_path_sum", NULL, "The critical path", .stream = stats_critical_path},
     {"step_trace", NULL, "Each step", .stream = stats_step_trace},
     {"cuda_gpu_trace", "gputrace", "Each GPU operation", .stream = stats_gpu_trace},
     {"cuda_api_trace", "cudaapitrace", "Each CUDA call", .stream = stats_call_trace},

@@ -17,6 +17,7 @@ struct stats_stream {
     const char *key;
     const struct scope *scope;
     const struct progress *progress;
+    struct buffer *remarks; /* a sentence for the user, which is no part of the report */
 };
 
 struct stats_report {
@@ -55,6 +56,10 @@ struct table *stats_measured(const struct stats_input *input);
 /* stats_mpi.c */
 struct table *stats_mpi_calls(const struct stats_input *input);
 struct table *stats_mpi_sizes(const struct stats_input *input);
+
+/* stats_path.c */
+bool stats_critical_path(const struct report_run *run, const struct stats_stream *to,
+                         struct error *error);
 
 /* stats_traces.c */
 bool stats_gpu_trace(const struct report_run *run, const struct stats_stream *to,

@@ -1,6 +1,7 @@
 #include "report/summary.h"
 
 #include "analysis/explain/comm_prose.h"
+#include "analysis/explain/gain_prose.h"
 #include "analysis/explain/prose.h"
 #include "analysis/math/sums.h"
 #include "base/units.h"
@@ -66,9 +67,12 @@ static void print_findings(struct page *page, const struct profile *profile) {
     if (profile->findings.count == 0 || profile->loop)
         return;
     page_break(page);
-    page_prose(page, "", "Findings, by the time at stake");
+    bool by_gain = findings_have_gains(&profile->findings);
+    page_prose(page, "",
+               by_gain ? "Findings, by what mending each alone would gain"
+                       : "Findings, by the time at stake");
     array_for_each (finding, &profile->findings)
-        section_finding(page, finding, finding->cost_ns);
+        section_finding(page, finding, by_gain);
 }
 
 /* After the report of a loop, it leaves out what that has said. */

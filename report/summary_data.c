@@ -50,6 +50,10 @@ void summary_json_finding(struct json *json, const char *key, const struct findi
     json_text(json, "advice", finding->advice);
     json_integer(json, "cost_ns", finding->cost_ns);
     json_integer(json, "step_cost_ns", finding->step_cost_ns);
+    const struct gain *gain = &finding->gain;
+    json_integer(json, "gain_ns", gain->is_known ? gain->ns : UNKNOWN);
+    json_integer(json, "least_gain_ns", gain->is_known ? gain->least_ns : UNKNOWN);
+    json_integer(json, "most_gain_ns", gain->is_known ? gain->most_ns : UNKNOWN);
     json_integer(json, "count", finding->count);
     json_integer(json, "rank", finding->rank);
     json_integer(json, "evidence_start_ns", finding->evidence.start_ns);

@@ -1,6 +1,7 @@
 #include "report/summary_loop.h"
 
 #include "analysis/explain/comm_prose.h"
+#include "analysis/explain/gain_prose.h"
 #include "analysis/explain/prose.h"
 #include "analysis/explain/step_prose.h"
 #include "analysis/math/sums.h"
@@ -43,9 +44,9 @@ static void print_answer(struct page *page, const struct profile *profile, bool 
     section_warnings(page, profile);
 }
 
-static void add_title(struct buffer *list, const struct finding *finding, int64_t cost_ns) {
+static void add_title(struct buffer *list, const struct finding *finding, bool by_gain) {
     buffer_printf(list, "%s%s (%s)", list->size ? "; " : "", finding->title,
-                  units_duration(cost_ns).text);
+                  finding_figure(finding, by_gain).text);
 }
 
 /* The slow steps and the time of set-up have been told above. */
@@ -55,23 +56,24 @@ static void print_findings(struct page *page, const struct loop *loop, bool is_f
     bool is_in_set_up = false;
     array_for_each (finding, &loop->findings) {
         bool is_of_steps = finding->step_cost_ns != UNKNOWN;
-        int64_t cost_ns = is_of_steps ? finding->step_cost_ns : finding->cost_ns;
+        bool by_gain = is_of_steps && findings_have_gains(&loop->findings);
         if (strcmp(finding->id, "slow-steps") == 0 ||
             (!is_full && strcmp(finding->id, "startup") == 0))
             continue;
         if (!is_full && (!is_of_steps || shown == SHOWN_FINDINGS)) {
-            add_title(is_of_steps ? &lesser : &set_up, finding, cost_ns);
+            add_title(is_of_steps ? &lesser : &set_up, finding, by_gain);
             continue;
         }
         if (shown++ == 0 || is_in_set_up == is_of_steps) {
             page_break(page);
             page_prose(page, "",
-                       is_of_steps
+                       by_gain ? "Findings, by what mending each alone would gain in a step"
+                       : is_of_steps
                            ? "Findings, by the time at stake in each step (they may overlap)"
                            : "Findings outside the steady steps");
         }
         is_in_set_up = !is_of_steps;
-        section_finding(page, finding, cost_ns);
+        section_finding(page, finding, by_gain);
     }
     if (lesser.size)
         page_prose(page, "Also: ", "%s.", lesser.data);

@@ -154,14 +154,18 @@ struct table *table_of_rows(const struct report_run *run, uint32_t kinds, size_t
                        : "Total",
          COLUMN_DURATION},
         {"percent", "Share", COLUMN_PERCENT, 1},
+        {NULL, "On path", COLUMN_PERCENT, 1},
         {"count", are_samples ? "Samples" : "Calls",
          is_of_steps ? COLUMN_MEAN_COUNT : COLUMN_COUNT},
         {"median_ns", are_samples ? NULL : "Median", COLUMN_DURATION},
         {"min_ns", are_samples ? NULL : "Min", COLUMN_DURATION, 4},
         {"max_ns", are_samples ? NULL : "Max", COLUMN_DURATION, 2},
         {NULL, "Grid / block", COLUMN_TEXT, 3},
+        {"path_percent", NULL, COLUMN_PERCENT},
     };
     struct table *table = table_new(columns, COUNT_OF(columns));
+    bool has_path =
+        !(kinds & (KIND_BIT(EVENT_SAMPLE) | KIND_BIT(EVENT_OS_CALL) | KIND_BIT(EVENT_OVERHEAD)));
     int64_t all_ns = 0;
     array_for_each (row, &run->profile->rows)
         sum_add(&all_ns, kinds & KIND_BIT(row->kind) ? row->time.total : 0);
@@ -171,12 +175,15 @@ struct table *table_of_rows(const struct report_run *run, uint32_t kinds, size_t
         table_add_row(table, (struct table_tag){row, row->keys.exact});
         table_put_name(table, row_title(row), names_of_row(run->names, run->run, row));
         table_put_integer(table, profile_per_step_ns(run->profile, row->time.total));
+        double path_percent = has_path ? profile_path_percent(run->profile, row) : NAN;
         table_put_real(table, percent_of(row->time.total, all_ns));
+        table_put_real(table, path_percent);
         put_count(table, run->profile, row->time.count);
         table_put_real(table, row->time.median);
         table_put_integer(table, row->time.min);
         table_put_integer(table, row->time.max);
         table_put_owned(table, launch_text(row));
+        table_put_real(table, path_percent);
     }
     return table;
 }
@@ -193,6 +200,7 @@ struct table *table_of_transfers(const struct report_run *run) {
         {"bytes", "Bytes", COLUMN_BYTES},
         {"megabytes_per_second", "Rate", COLUMN_RATE},
         {"median_ns", "Median", COLUMN_DURATION, 3},
+        {"path_percent", "On path", COLUMN_PERCENT, 1},
     };
     struct table *table = table_new(columns, COUNT_OF(columns));
     array_for_each (row, &run->profile->rows) {
@@ -211,6 +219,7 @@ struct table *table_of_transfers(const struct report_run *run) {
             table_put_real(
                 table, has_rate ? 1e9 * (double)variant->bytes / (double)variant->time.total : NAN);
             table_put_real(table, variant->time.median);
+            table_put_real(table, i == 0 ? profile_path_percent(run->profile, row) : NAN);
         }
     }
     table_sort(table, 2, true);

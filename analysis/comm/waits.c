@@ -60,7 +60,7 @@ bool meeting_is_possible(const struct comm *comm, const struct meeting *meeting)
                (!done || start_of(moment, moment.first) <= end_of(moment, done) + TOLERANCE_NS);
     }
     int64_t last_start_ns = INT64_MIN, first_end_ns = INT64_MAX - TOLERANCE_NS;
-    FOR_EACH_MEMBER(member, comm, moment.first) {
+    FOR_EACH_MEMBER (member, comm, moment.first) {
         if (!are_one_collective(comm, moment.first, member))
             return false;
         last_start_ns = max_i64(last_start_ns, start_of(moment, member));
@@ -144,7 +144,7 @@ struct arrivals {
 
 static struct arrivals arrivals_of(struct moment moment) {
     struct arrivals arrivals = {moment.first};
-    FOR_EACH_MEMBER(member, moment.comm, moment.first) {
+    FOR_EACH_MEMBER (member, moment.comm, moment.first) {
         const struct call *done = blocked_in(moment.comm, member);
         if (start_of(moment, member) > start_of(moment, arrivals.last))
             arrivals.last = member;
@@ -163,11 +163,11 @@ static struct arrivals arrivals_of(struct moment moment) {
 static void set_transfer(struct moment moment) {
     bool synchronizes = call_synchronizes(moment.comm, moment.first);
     int64_t ns = synchronizes ? INT64_MAX : 0;
-    FOR_EACH_MEMBER(member, moment.comm, moment.first)
-    ns = synchronizes ? min_i64(ns, call_duration(member))
-                      : max_i64(ns, call_duration(member) - max_i64(member->wait_ns, 0));
-    FOR_EACH_MEMBER(member, moment.comm, moment.first)
-    member->transfer_ns = ns;
+    FOR_EACH_MEMBER (member, moment.comm, moment.first)
+        ns = synchronizes ? min_i64(ns, call_duration(member))
+                          : max_i64(ns, call_duration(member) - max_i64(member->wait_ns, 0));
+    FOR_EACH_MEMBER (member, moment.comm, moment.first)
+        member->transfer_ns = ns;
 }
 
 /* In a tree, a member may also wait for one that passes the data on. That is seen only where this
@@ -177,7 +177,7 @@ static void split_collective(struct moment moment) {
     if (form->operation.flow == FLOW_NEIGHBOURS)
         return;
     struct arrivals arrivals = arrivals_of(moment);
-    FOR_EACH_MEMBER(member, moment.comm, moment.first) {
+    FOR_EACH_MEMBER (member, moment.comm, moment.first) {
         if (arrivals.root && form->operation.flow == FLOW_FROM_ROOT)
             wait_for(moment, member, arrivals.root);
         wait_for(moment, member, arrivals.last);

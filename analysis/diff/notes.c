@@ -145,7 +145,7 @@ void diff_write_notes(struct diff *diff, const struct diff_request *request) {
 }
 
 static int64_t cost_of(const struct finding *finding) {
-    return finding->step_cost_ns == UNKNOWN ? finding->cost_ns : finding->step_cost_ns;
+    return finding_stake_ns(finding);
 }
 
 static void add_cost(struct buffer *text, const struct finding *finding) {

@@ -94,6 +94,6 @@ double volume_factor(enum volume volume, int64_t ranks) {
 }
 
 double bus_factor(enum volume volume, int64_t ranks) {
-    double others = (double)(ranks - 1) / (double)ranks;
+    double others = ((double)ranks - 1) / (double)ranks;
     return volume == VOLUME_ALL_REDUCE ? 2 * others : volume == VOLUME_SHARES ? others : 1;
 }

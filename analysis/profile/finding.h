@@ -7,6 +7,18 @@
 
 #include <string.h>
 
+/* What following the advice would gain, in one step or else in the span. */
+struct gain {
+    bool is_known;
+    int64_t ns, least_ns, most_ns;
+    int64_t of_ns; /* the length of that step or span */
+};
+
+/* Whether it is only what the time's going away altogether would gain. */
+static inline bool gain_is_bound(const struct gain *gain) {
+    return gain->least_ns == 0 && gain->most_ns == gain->ns;
+}
+
 struct finding {
     const char *id;     /* "gpu-starved": the same in every run */
     const char *title;  /* a few words */
@@ -17,6 +29,7 @@ struct finding {
     struct evidence evidence;
     int64_t step_cost_ns; /* of `cost_ns`, for each steady step; UNKNOWN if it is not of steps */
     int64_t rank;         /* the one that it blames, or UNKNOWN */
+    struct gain gain;
 };
 
 struct finding_list {
@@ -29,6 +42,19 @@ static inline int finding_compare(const void *left, const void *right) {
     const struct finding *a = left;
     const struct finding *b = right;
     return a->cost_ns != b->cost_ns ? compare_i64(b->cost_ns, a->cost_ns) : strcmp(a->id, b->id);
+}
+
+/* In one step, if it is of steps. */
+static inline int64_t finding_stake_ns(const struct finding *finding) {
+    return finding->step_cost_ns == UNKNOWN ? finding->cost_ns : finding->step_cost_ns;
+}
+
+/* The same by the gain, where that is known. */
+static inline int finding_compare_gains(const void *left, const void *right) {
+    const struct finding *a = left, *b = right;
+    int order = compare_i64(b->gain.is_known ? b->gain.ns : finding_stake_ns(b),
+                            a->gain.is_known ? a->gain.ns : finding_stake_ns(a));
+    return order ? order : finding_compare(a, b);
 }
 
 /* NULL if the list has none with this id. */

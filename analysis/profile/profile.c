@@ -141,6 +141,7 @@ void profile_free(struct profile *profile) {
     array_free(&profile->ranks);
     array_free(&profile->communication.rows);
     array_free(&profile->communication.ranks);
+    array_free(&profile->path.names);
     array_free(&profile->findings);
     array_free(&profile->minor_findings);
     array_free(&profile->rows);
@@ -270,4 +271,11 @@ const struct row *profile_find_row(const struct profile *profile, uint64_t key) 
         if (row->keys.exact == key)
             return row;
     return NULL;
+}
+
+double profile_path_percent(const struct profile *profile, const struct row *row) {
+    array_for_each (share, &profile->path.names)
+        if (share->key == row->keys.exact)
+            return percent_of(share->ns, profile->path.ns);
+    return profile->path.ns ? 0 : NAN;
 }

@@ -100,6 +100,17 @@ struct rank_time {
     int64_t nccl_ns, mpi_ns;
 };
 
+struct path_share {
+    uint64_t key; /* a row's */
+    int64_t ns;   /* of a range: all that the host does in it, and the work that it launches */
+};
+
+/* The names with the most time on the critical path. */
+struct path_shares {
+    int64_t ns; /* the path's length; 0 if it is not known */
+    ARRAY(struct path_share) names;
+};
+
 /* Stored apart, so that a first frame need not load a table of every name. */
 enum profile_detail {
     PROFILE_OVERVIEW,   /* a few kilobytes */
@@ -147,7 +158,8 @@ struct profile {
     ARRAY(struct thread_time) threads; /* those with anything to show, the busiest first */
     ARRAY(struct rank_time) ranks;     /* empty for a single process */
     struct communication communication;
-    struct finding_list findings;       /* the costliest first */
+    struct path_shares path;      /* where there is a loop, only its steady profile has them */
+    struct finding_list findings; /* the costliest first */
     struct finding_list minor_findings; /* too cheap to show */
 
     struct loop *loop; /* NULL if the run has none, or the scope limits time other than by steps */
@@ -200,6 +212,8 @@ const struct cause *profile_idle_line(const struct profile *profile);
 const char *variant_host_memory(const struct variant *variant);
 /* A row's name, but a family of one range goes by that range's own. */
 NEVER_NULL const char *row_title(const struct row *row);
+/* The row's share of the critical path; NAN if that is not known. */
+double profile_path_percent(const struct profile *profile, const struct row *row);
 /* The row with this name_key, or NULL. It searches them all. */
 const struct row *profile_find_row(const struct profile *profile, uint64_t key);
 

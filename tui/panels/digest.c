@@ -2,6 +2,7 @@
 #include "tui/panels/digest.h"
 
 #include "analysis/diff/align.h"
+#include "analysis/explain/gain_prose.h"
 #include "analysis/explain/prose.h"
 #include "analysis/explain/step_prose.h"
 #include "base/units.h"
@@ -38,18 +39,19 @@ static void add_heading(const struct digest *digest, const char *title, enum act
 }
 
 /* A line that ends in a time, at the right edge. */
-static void add_costed(struct sheet *sheet, const char *title, enum role role, int64_t ns) {
+static void add_costed(struct sheet *sheet, const char *title, enum role role,
+                       struct quantity time) {
     sheet->right -= COST_WIDTH;
     sheet_text(sheet, ROLE_TEXT, title);
     sheet->x = sheet->right;
     sheet->right += COST_WIDTH;
-    sheet_right_aligned(sheet, role, COST_WIDTH, units_duration(ns).text);
+    sheet_right_aligned(sheet, role, COST_WIDTH, time.text);
     sheet_newline(sheet);
 }
 
 const char *digest_advice(struct viewer *viewer, const struct finding *finding) {
     if (!text_equal(finding->id, "slow-steps"))
-        return finding->advice;
+        return viewer_keep_text(viewer, finding_advice_text(finding));
     return viewer_keep_text(viewer,
                             xasprintf("Press %s to see how each differs from a typical step.",
                                       viewer_key(viewer, ACTION_NEXT_SLOW_STEP)));
@@ -93,8 +95,11 @@ static void add_findings(const struct digest *digest, const struct finding_list 
     size_t count = count_of(findings, by_step);
     if (count == 0)
         return;
+    bool by_gain = findings_have_gains(findings);
     add_heading(digest, "What to try", digest->viewer->panel.findings->action,
-                by_step ? "time a step" : "at stake");
+                by_gain   ? (by_step ? "gain a step" : "gain")
+                : by_step ? "time a step"
+                          : "at stake");
     bool with_text = rows_left(digest) >= TEXT_FROM;
     int titles = least_titles(digest, count);
     for (size_t i = 0; i < count && rows_left(digest) > 0; i++) {
@@ -102,8 +107,7 @@ static void add_findings(const struct digest *digest, const struct finding_list 
         sheet_glyph(digest->sheet, appearance_style(digest->sheet->appearance, ROLE_WARNING),
                     appearance_glyph(digest->sheet->appearance, GLYPH_PIN), 1);
         sheet_tab(digest->sheet, 2);
-        add_costed(digest->sheet, finding->title, ROLE_WARNING,
-                   by_step ? finding->step_cost_ns : finding->cost_ns);
+        add_costed(digest->sheet, finding->title, ROLE_WARNING, finding_figure(finding, by_gain));
         add_advice(digest, finding, 2, (int)max_i64(titles - 1 - (int)i, 0), with_text);
     }
 }
@@ -118,7 +122,7 @@ static void add_kernels(const struct digest *digest, const struct profile *profi
     array_for_each (cause, causes)
         if (cause->kind == CAUSE_GPU_WORK && rows_left(digest) > 0)
             add_costed(digest->sheet, cause->name, ROLE_TEXT,
-                       profile_per_step_ns(profile, cause->ns));
+                       units_duration(profile_per_step_ns(profile, cause->ns)));
 }
 
 void digest_add_fate(struct sheet *sheet, const struct diff_finding *finding, int width) {

@@ -1,5 +1,5 @@
 /* The Findings panel: warnings, findings with their evidence, and how each run was recorded. */
-#include "base/units.h"
+#include "analysis/explain/gain_prose.h"
 #include "tui/moves/jumps.h"
 #include "tui/panels/digest.h"
 #include "tui/panels/sections.h"
@@ -18,12 +18,10 @@ static void add_advice(struct viewer *viewer, struct sheet *sheet, const struct 
     sheet_wrap(sheet, ROLE_FAINT, digest_advice(viewer, finding));
 }
 
-static void add_finding(struct viewer *viewer, struct sheet *sheet, const struct finding *finding) {
-    bool is_of_steps = finding->step_cost_ns != UNKNOWN;
+static void add_finding(struct viewer *viewer, struct sheet *sheet, const struct finding *finding,
+                        bool by_gain) {
     sheet_lead_to(sheet, (struct target){TARGET_FINDING, SIDE_A, finding, 0});
-    sheet_right_aligned(
-        sheet, ROLE_WARNING, INDENT - 2,
-        units_duration(is_of_steps ? finding->step_cost_ns : finding->cost_ns).text);
+    sheet_right_aligned(sheet, ROLE_WARNING, INDENT - 2, finding_figure(finding, by_gain).text);
     sheet_tab(sheet, INDENT);
     sheet_wrap(sheet, ROLE_HEADING, finding->title);
     add_advice(viewer, sheet, finding);
@@ -35,11 +33,15 @@ static void add_findings(struct viewer *viewer, struct sheet *sheet, const struc
     array_for_each (finding, findings) {
         bool is_of_steps = finding->step_cost_ns != UNKNOWN;
         bool is_first = finding == findings->items;
-        if (by_step && (is_first || is_of_steps != (finding[-1].step_cost_ns != UNKNOWN)))
+        bool by_gain = (is_of_steps || !by_step) && findings_have_gains(findings);
+        if (by_gain && is_first)
+            sheet_wrapf(sheet, ROLE_FAINT, "What mending each alone would gain%s",
+                        by_step ? " in a step" : "");
+        else if (by_step && (is_first || is_of_steps != (finding[-1].step_cost_ns != UNKNOWN)))
             sheet_wrap(sheet, ROLE_FAINT,
                        is_of_steps ? "At stake in each step (these may overlap)"
                                    : "Only outside the steady steps");
-        add_finding(viewer, sheet, finding);
+        add_finding(viewer, sheet, finding, by_gain);
     }
 }
 

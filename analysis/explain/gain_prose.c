@@ -1,0 +1,47 @@
+#include "analysis/explain/gain_prose.h"
+
+#include "analysis/math/sums.h"
+#include "base/text.h"
+
+#include <stdio.h>
+
+enum {
+    NO_GAIN_PERCENT = 1, /* of the step */
+    WIDE_PERCENT = 20,   /* of the gain */
+};
+
+bool findings_have_gains(const struct finding_list *findings) {
+    array_for_each (finding, findings)
+        if (finding->gain.is_known)
+            return true;
+    return false;
+}
+
+static bool is_nothing(const struct gain *gain) {
+    return gain->is_known && percent_of(gain->most_ns, gain->of_ns) < NO_GAIN_PERCENT;
+}
+
+struct quantity finding_figure(const struct finding *finding, bool by_gain) {
+    const struct gain *gain = &finding->gain;
+    struct quantity figure = {"no gain"};
+    if (!by_gain)
+        return units_duration(finding_stake_ns(finding));
+    if (!gain->is_known)
+        return units_duration(UNKNOWN);
+    if (!is_nothing(gain))
+        snprintf(figure.text, sizeof figure.text, "%s%.30s", gain_is_bound(gain) ? "≤" : "",
+                 units_duration(gain->ns).text);
+    return figure;
+}
+
+char *finding_advice_text(const struct finding *finding) {
+    const char *advice = finding->advice;
+    const struct gain *gain = &finding->gain;
+    if (is_nothing(gain))
+        return xstrdup("Leave it for now: other work would still take as long.");
+    if (!gain->is_known || gain_is_bound(gain) ||
+        percent_of(gain->most_ns - gain->least_ns, gain->ns) < WIDE_PERCENT)
+        return xstrdup(advice);
+    return xasprintf("%s That may gain from %s to %s.", advice, units_duration(gain->least_ns).text,
+                     units_duration(gain->most_ns).text);
+}
