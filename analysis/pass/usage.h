@@ -16,8 +16,8 @@ struct usage {
 
 /* It is worked out once, and holds as long as the profile. */
 NEVER_NULL const struct usage *usage_of(struct pass *pass);
-/* That of the event's own name, stack or range, and otherwise the run's. `event` may be 0. */
-enum framework usage_framework_at(struct pass *pass, int64_t event);
+/* That of the event's own name, stack or range, and otherwise the run's. Its `id` may be 0. */
+enum framework usage_framework_at(struct pass *pass, int64_t id);
 /* By the kernel's name alone: FRAMEWORK_CUDA for one of the user's own, or of a library. */
 enum framework usage_framework_of_kernel(struct pass *pass, const struct event_type *kernel);
 
