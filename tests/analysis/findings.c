@@ -410,7 +410,7 @@ static void check_shape(const char *kernel, int64_t blocks, int64_t threads, con
 static void only_the_user_s_own_kernels_are_told_to_change_shape(void **state) {
     (void)state;
     static const char *const tuned[] = {
-        "ampere_sgemm_128x64_nn",
+        "ampere_dgemm_128x64_nn",
         "nvjet_tst_128x8_64x12_2x1_v_bz_TNT",
         "void dot_kernel<float, 128, 0, cublasDotParams<float> >(cublasDotParams<float>)",
         "void splitKreduce_kernel<32, 16, int, float>(float*)",
