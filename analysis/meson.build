@@ -119,6 +119,7 @@ sources += files(
   'pass/walk.c',
   'path/build.c',
   'path/calls.c',
+  'path/cause.c',
   'path/critical.c',
   'path/finding_plans.c',
   'path/gains.c',

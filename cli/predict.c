@@ -6,7 +6,6 @@
 
 #include <string.h>
 
-/* After --scale, in the order of enum remedy. */
 static const struct option_spec change_options[] = {
     {"scale", 0, "REGEX=FACTOR", NULL, "What matches takes FACTOR times as long; may be repeated"},
     {"as-graph", 0, NULL, NULL, "The launches are replayed as a CUDA graph"},
@@ -17,17 +16,11 @@ static const struct option_spec change_options[] = {
     {0},
 };
 
-static void what_if_free(struct what_if *what_if) {
-    array_for_each (scaling, &what_if->scalings)
-        free((char *)scaling->pattern);
-    array_free(&what_if->scalings);
-}
-
 static bool read_changes(const struct invocation *call, struct what_if *what_if,
                          struct error *error) {
     bool has_any = false;
     for (enum remedy remedy = 0; remedy < REMEDY_COUNT; remedy++)
-        has_any |= what_if->remedies[remedy] = option_given(call, change_options[remedy + 1].name);
+        has_any |= what_if->remedies[remedy] = option_given(call, remedy_name(remedy));
     array_for_each (option, &call->options) {
         struct scaling scaling;
         if (option->spec != change_options)

@@ -44,7 +44,8 @@ struct table *table_of_paths(const struct prediction *prediction, size_t limit) 
         {"name", prediction->step_count ? "On a step's critical path" : "On the critical path",
          COLUMN_NAME},
         {"kind", "Kind", COLUMN_TEXT, 1},
-        {"path_ns", "Now", COLUMN_DURATION},
+        {"path_ns", prediction->is_given ? "Now" : "Time", COLUMN_DURATION},
+        {NULL, prediction->is_given ? NULL : "Share", COLUMN_PERCENT},
         {"predicted_path_ns", "Then", COLUMN_DURATION},
     };
     struct interner keys = {0};
@@ -54,7 +55,7 @@ struct table *table_of_paths(const struct prediction *prediction, size_t limit) 
             char *key = xasprintf("%d %s", (int)row->kind, row->name);
             uint32_t id = intern_text(&keys, key);
             array_extend(&pairs, id);
-            pairs.items[id - 1].row = row;
+            pairs.items[id - 1].row = pairs.items[id - 1].row ? pairs.items[id - 1].row : row;
             pairs.items[id - 1].ns[side] += row->ns / max_i64(prediction->step_count, 1);
             free(key);
         }
@@ -62,12 +63,15 @@ struct table *table_of_paths(const struct prediction *prediction, size_t limit) 
     array_sort(&pairs, compare_pairs);
     struct table *table = table_new(columns, COUNT_OF(columns));
     array_for_each (pair, &pairs) {
-        if (table->rows.count == limit || (pair->ns[0] == 0 && pair->ns[1] == 0))
+        if (table->rows.count == limit ||
+            (prediction->is_given && pair->ns[0] == 0 && pair->ns[1] == 0))
             break;
-        table_add_row(table, (struct table_tag){0});
+        table_add_row(table, (struct table_tag){pair->row});
         table_put_name(table, pair->row->name, pair->row->short_name);
         table_put_text(table, path_kind_name(pair->row->kind));
         table_put_integer(table, pair->ns[0]);
+        table_put_real(table, percent_of(pair->ns[0], prediction->before.ns /
+                                                          max_i64(prediction->step_count, 1)));
         table_put_integer(table, prediction->is_given ? pair->ns[1] : UNKNOWN);
     }
     array_free(&pairs);

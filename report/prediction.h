@@ -7,7 +7,8 @@
 
 /* Items: `struct path_row`. With steps, it also gives the time in one. */
 NEVER_NULL struct table *table_of_path(const struct path_sum *path, int64_t step_count);
-/* The path as it is beside the predicted one, for one step where they are of steps. */
+/* The path as it is beside the predicted one, for one step where they are of steps. Items: the
+ * same. */
 NEVER_NULL struct table *table_of_paths(const struct prediction *prediction, size_t limit);
 void prediction_print(struct page *page, const struct prediction *prediction,
                       const struct profile *profile, struct report_length length);

@@ -29,7 +29,7 @@ struct quantity finding_figure(const struct finding *finding, bool by_gain) {
     if (!gain->is_known)
         return units_duration(UNKNOWN);
     if (!is_nothing(gain))
-        snprintf(figure.text, sizeof figure.text, "%s%.30s", gain_is_bound(gain) ? "≤" : "",
+        snprintf(figure.text, sizeof figure.text, "%s%.30s", gain->is_bound ? "≤" : "",
                  units_duration(gain->ns).text);
     return figure;
 }
@@ -39,7 +39,7 @@ char *finding_advice_text(const struct finding *finding) {
     const struct gain *gain = &finding->gain;
     if (is_nothing(gain))
         return xstrdup("Leave it for now: other work would still take as long.");
-    if (!gain->is_known || gain_is_bound(gain) ||
+    if (!gain->is_known || gain->least_ns == 0 ||
         percent_of(gain->most_ns - gain->least_ns, gain->ns) < WIDE_PERCENT)
         return xstrdup(advice);
     return xasprintf("%s That may gain from %s to %s.", advice, units_duration(gain->least_ns).text,

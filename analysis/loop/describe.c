@@ -253,7 +253,7 @@ static void code(struct codec *codec, struct profile *profile) {
     code_amount(codec, &loop->slow_period);
     CODE_LIST(codec, &loop->slow, code_slow_step)
     code_optional_text(codec, &loop->trend);
-    CODE_LIST(codec, &loop->findings, code_finding)
+    code_findings(codec, &loop->findings);
     CODE_LIST(codec, &loop->kernels, code_kernel)
     code_steady(codec, loop);
 }

@@ -32,8 +32,8 @@ static bool finish(struct pass *pass, void *context, struct error *error) {
 }
 
 static void code(struct codec *codec, struct profile *profile) {
-    CODE_LIST(codec, &profile->findings, code_finding)
-    CODE_LIST(codec, &profile->minor_findings, code_finding)
+    code_findings(codec, &profile->findings);
+    code_findings(codec, &profile->minor_findings);
 }
 
 const struct collector findings_collector = {

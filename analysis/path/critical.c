@@ -56,7 +56,7 @@ static struct subject subject_of_host(const struct summer *summer, const struct 
         return (struct subject){PATH_FUNCTION, node->type};
     if (range)
         return (struct subject){PATH_RANGE, range};
-    return site ? (struct subject){PATH_FUNCTION, .site = site} : (struct subject){PATH_HOST};
+    return site ? (struct subject){PATH_LINE, .site = site} : (struct subject){PATH_HOST};
 }
 
 static struct subject subject_of(const struct summer *summer, const struct node *node) {
@@ -86,9 +86,8 @@ static void name_row(struct summer *summer, struct subject subject, struct path_
                                         [PATH_PROFILER] = "the profiler",
                                         [PATH_GAP] = "gaps before GPU work",
                                         [PATH_UNEXPLAINED] = "unexplained"};
-    char *name = subject.type ? name_canonical(trace_type(summer->graph->trace, subject.type))
-                 : subject.kind == PATH_LINE ? stacks_title(summer->stacks, subject.site)
-                 : subject.site ? xstrdup(stacks_facts(summer->stacks, subject.site)->name)
+    char *name = subject.type   ? name_canonical(trace_type(summer->graph->trace, subject.type))
+                 : subject.site ? stacks_title(summer->stacks, subject.site)
                                 : xstrdup(names[subject.kind]);
     row->name = row->short_name = keep(summer, name);
     if (subject.type && subject.kind != PATH_RANGE && summer->names)
@@ -99,9 +98,7 @@ static void name_row(struct summer *summer, struct subject subject, struct path_
 static struct path_row *row_of(struct summer *summer, struct subject subject) {
     struct stacks *stacks = summer->stacks;
     const uint64_t key[] = {subject.kind, subject.type ? stacks_type_key(stacks, subject.type)
-                                          : subject.kind == PATH_LINE
-                                              ? stacks_line_key(stacks, subject.site)
-                                              : stacks_facts(stacks, subject.site)->function_key};
+                                                       : stacks_line_key(stacks, subject.site)};
     bool is_new = false;
     uint32_t id = intern(&summer->keys, key, sizeof key, &is_new);
     if (is_new) {
@@ -119,8 +116,10 @@ static void add_segment(struct summer *summer, const struct segment *segment) {
     struct path_row *row = row_of(summer, subject);
     int64_t ns = segment->to_ns - segment->from_ns;
     row->ns += ns;
-    if (ns > row->longest.to_ns - row->longest.from_ns)
+    if (ns > row->longest.to_ns - row->longest.from_ns) {
         row->longest = *segment;
+        row->event = node->event;
+    }
     summer->sum.ns += ns;
     summer->sum.unexplained_ns += subject.kind == PATH_UNEXPLAINED ? ns : 0;
     if (subject.kind <= PATH_MPI)

@@ -49,6 +49,7 @@ struct path_row {
     int64_t
         own_ns; /* of the same name in the span, on the path or not; UNKNOWN unless it is work */
     struct segment longest;
+    int64_t event; /* of that; or 0 */
 };
 
 struct path_sum {

@@ -124,9 +124,10 @@ static const struct rule {
 
 static enum finding_plan follow(const struct rule *rule, struct subject *subject, int64_t stake_ns,
                                 enum outlook outlook) {
+    if (!rule->selects && !remedy_apply(subject->plan, rule->remedy, outlook, subject->stacks))
+        return PLAN_NONE;
     if (!rule->selects)
-        return remedy_apply(subject->plan, rule->remedy, outlook, subject->stacks) ? PLAN_LIKELY
-                                                                                   : PLAN_NONE;
+        return rule->remedy == REMEDY_BALANCE ? PLAN_AT_BEST : PLAN_LIKELY;
     int64_t ns = scale(subject, rule->selects, 1);
     if (ns == 0)
         return PLAN_NONE;

@@ -9,6 +9,7 @@ enum finding_plan {
     PLAN_NONE,    /* it cannot be replayed */
     PLAN_AT_MOST, /* the time goes away altogether, in any outlook: advice may gain less */
     PLAN_LIKELY,
+    PLAN_AT_BEST, /* the advice is what the best outlook stands for */
 };
 
 /* `stake_ns` is the finding's time in the plan's span. */

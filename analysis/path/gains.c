@@ -21,17 +21,6 @@ static struct path_shares *shares_of(struct profile *profile) {
     return profile->loop ? &profile->loop->steady->path : &profile->path;
 }
 
-/* Those of the steady steps come first, and those of set-up keep their order. */
-static void rank_findings(struct profile *profile) {
-    struct finding_list *findings = findings_of(profile);
-    size_t count = 0;
-    while (count < findings->count &&
-           (!profile->loop || findings->items[count].step_cost_ns != UNKNOWN))
-        count++;
-    if (count > 1)
-        qsort(findings->items, count, sizeof *findings->items, finding_compare_gains);
-}
-
 /* For one step, or for the span. UNKNOWN if it cannot be replayed. */
 static int64_t replay_gain(struct pass *pass, const struct model *model,
                            const struct finding *finding, enum outlook outlook,
@@ -65,12 +54,16 @@ static void find_gain(struct pass *pass, const struct model *model, struct findi
         ns = replay_gain(pass, model, finding, OUTLOOK_LIKELY, &kind);
     if (kind == PLAN_NONE)
         return;
-    finding->gain =
-        (struct gain){true, ns, 0, ns, model_span_ns(model) / max_i64(model->step_count, 1)};
+    struct gain *gain = &finding->gain;
+    /* Host code also holds up other ranks, and the launches in it. Those are other findings. */
+    ns = strcmp(finding->id, "gpu-starved") == 0 ? min_i64(ns, finding_stake_ns(finding)) : ns;
+    *gain = (struct gain){
+        true, kind != PLAN_LIKELY, ns, 0, ns, model_span_ns(model) / max_i64(model->step_count, 1)};
     if (kind == PLAN_AT_MOST)
         return;
-    finding->gain.least_ns = min_i64(replay_gain(pass, model, finding, OUTLOOK_WORST, &kind), ns);
-    finding->gain.most_ns = max_i64(replay_gain(pass, model, finding, OUTLOOK_BEST, &kind), ns);
+    gain->least_ns = min_i64(replay_gain(pass, model, finding, OUTLOOK_WORST, &kind), ns);
+    gain->most_ns = max_i64(replay_gain(pass, model, finding, OUTLOOK_BEST, &kind), ns);
+    gain->ns = gain->is_bound ? gain->most_ns : ns;
 }
 
 static int compare_shares(const void *left, const void *right) {
@@ -105,7 +98,7 @@ static bool finish(struct pass *pass, void *state, struct error *error) {
     array_for_each (finding, findings_of(profile))
         if (predicts)
             find_gain(pass, &model, finding);
-    rank_findings(profile);
+    findings_sort(findings_of(profile), finding_compare_gains);
     model_free(&model);
     return ok;
 }
@@ -117,6 +110,7 @@ static void code_share(struct codec *codec, struct path_share *share) {
 
 static void code_gain(struct codec *codec, struct gain *gain) {
     gain->is_known = code_number(codec, gain->is_known, 0, 1);
+    gain->is_bound = code_number(codec, gain->is_bound, 0, 1);
     int64_t *figures[] = {&gain->ns, &gain->least_ns, &gain->most_ns, &gain->of_ns};
     for (size_t i = 0; gain->is_known && i < COUNT_OF(figures); i++)
         code_amount(codec, figures[i]);
@@ -139,7 +133,7 @@ static void code(struct codec *codec, struct profile *profile) {
                 finding->evidence.event == named.evidence.event)
                 finding->gain = named.gain;
     }
-    rank_findings(profile);
+    findings_sort(findings_of(profile), finding_compare_gains);
 }
 
 const struct collector gains_collector = {

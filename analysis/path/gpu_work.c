@@ -5,6 +5,7 @@
 
 enum {
     MOST_SKEW_NS = 1000000,
+    PROMPT_NS = 3000,
     MOST_CONCURRENT = 64, /* in one lane, among which to look for the work before */
 };
 
@@ -98,6 +99,14 @@ static int64_t graph_node_of(struct builder *builder, const struct event *work) 
     return graph_node_from_attributes(attributes, count);
 }
 
+static void follow(struct builder *builder, uint32_t end, const struct operation_node *operation,
+                   enum edge_kind kind) {
+    struct node *start = graph_node(builder->graph, operation->start);
+    if (builder_time(builder, end) <= operation->event.end_ns)
+        start->time_ns = max_i64(start->time_ns, builder_time(builder, end));
+    graph_add_edge(builder->graph, end, operation->start, kind);
+}
+
 /* False, with nothing added, unless the file has the edges of all that the call launched. */
 static bool add_graph_edges(struct builder *builder, const struct operation_node *first) {
     const struct operation_node *operations = builder->operations.items;
@@ -116,28 +125,35 @@ static bool add_graph_edges(struct builder *builder, const struct operation_node
             builder->trace, builder->process, graph_node_of(builder, &at->event), &count);
         for (size_t i = 0; i < count; i++) {
             const int64_t *end = map_find(&ends, edges[i].from);
-            graph_add_edge(builder->graph, end ? (uint32_t)*end : 0, at->start, EDGE_GRAPH);
+            if (end && *end)
+                follow(builder, (uint32_t)*end, at, EDGE_GRAPH);
         }
     }
     map_free(&ends);
     return is_known;
 }
 
-/* Work may start early and wait inside for that before it, whose time that then is. The nodes of a
- * graph may really run side by side. */
+/* Work that overlaps that before it has started early, and waits inside: that time is the other's.
+ * But the nodes of a graph may really run side by side. They do if they start promptly after a
+ * third. */
 static void follow_in_lane(struct builder *builder, const struct operation_node *operation,
                            const struct node_list *earlier) {
     const struct event *event = &operation->event;
-    for (size_t i = earlier->count; i-- > 0 && earlier->count - i <= MOST_CONCURRENT;) {
+    const struct operation_node *overlapped = NULL, *ended = NULL;
+    for (size_t i = earlier->count; !ended && i-- > 0 && earlier->count - i <= MOST_CONCURRENT;) {
         const struct operation_node *before = &builder->operations.items[earlier->items[i]];
-        bool overlaps = before->event.end_ns > event->start_ns;
-        if (overlaps && (before->event.link == event->link || before->event.end_ns > event->end_ns))
-            continue;
-        struct node *start = graph_node(builder->graph, operation->start);
-        start->time_ns = max_i64(start->time_ns, before->event.end_ns);
-        graph_add_edge(builder->graph, before->end, operation->start, EDGE_STREAM);
-        return;
+        if (before->event.end_ns <= event->start_ns)
+            ended = before;
+        else if (!overlapped && before->event.end_ns <= event->end_ns)
+            overlapped = before;
     }
+    bool is_beside =
+        overlapped && overlapped->event.link == event->link &&
+        event->start_ns - (ended ? ended->event.end_ns : overlapped->event.start_ns) <= PROMPT_NS;
+    if (overlapped && !is_beside)
+        follow(builder, overlapped->end, operation, EDGE_STREAM);
+    else if (ended)
+        follow(builder, ended->end, operation, EDGE_STREAM);
 }
 
 static void order_operations(struct builder *builder) {

@@ -69,6 +69,7 @@ struct context {
 /* A thread's time between two calls. */
 struct pause {
     uint32_t call_types[2]; /* before and after; either may be 0 */
+    int64_t next_call;      /* its event */
     bool follows_wait;      /* the thread has waited for the GPU since its last launch */
 };
 
@@ -124,8 +125,8 @@ static inline bool edge_holds_the_host(enum edge_kind kind) {
     return kind >= EDGE_SYNC;
 }
 
-#define graph_for_each_edge(edge, graph, node)                                                     \
-    for (struct edge *edge = &(graph)->edges.items[(node)->first_edge];                            \
-         (edge) != (graph)->edges.items; (edge) = &(graph)->edges.items[(edge)->next])
+#define graph_for_each_edge(item, graph, node)                                                     \
+    for (struct edge *item = &(graph)->edges.items[(node)->first_edge];                            \
+         (item) != (graph)->edges.items; (item) = &(graph)->edges.items[(item)->next])
 
 #endif

@@ -182,10 +182,7 @@ static void write_text(const struct predictor *predictor) {
     struct prediction *prediction = predictor->prediction;
     bool has_step = prediction->step_count > 0;
     const struct estimate *lead = has_step ? &prediction->step : &prediction->active;
-    struct buffer text = {0}, headline = {0};
-    buffer_add_text(&headline, has_step ? "A step would take " : "The active span would take ");
-    add_estimate(&headline, lead, true);
-    prediction->headline = buffer_take(&headline);
+    struct buffer text = {0};
     add_changes(&text, predictor);
     buffer_add_text(&text, has_step ? ", a step would take " : ", the active span would take ");
     add_estimate(&text, lead, false);
@@ -263,11 +260,11 @@ bool predict(struct prediction *prediction, const struct model_source *source,
     bool ok = source->profile->loop ? model_of_steps(&lead, source, STEP_EVENTS, error)
                                     : model_of_span(&lead, source, LONE_SPAN_EVENTS, error);
     prediction->step_count = lead.step_count;
-    prediction->is_given = ok && !lead.why_not;
+    bool changes = what_if->scalings.count || has_remedy(what_if);
     if (ok && lead.why_not) {
-        prediction->headline = xstrdup("There is no prediction");
         prediction->text = xasprintf("There is no prediction. %s", lead.why_not);
-    } else if (ok && (ok = replay_all(&predictor, &lead, error))) {
+    } else if (ok && changes && (ok = replay_all(&predictor, &lead, error))) {
+        prediction->is_given = true;
         write_text(&predictor);
         write_notes(&predictor, &lead);
     }
@@ -283,9 +280,20 @@ bool predict(struct prediction *prediction, const struct model_source *source,
 void prediction_free(struct prediction *prediction) {
     path_sum_free(&prediction->before);
     path_sum_free(&prediction->after);
-    free(prediction->headline);
     free(prediction->text);
     array_for_each (note, &prediction->notes)
         free(*note);
     array_free(&prediction->notes);
+}
+
+void what_if_free(struct what_if *what_if) {
+    array_for_each (scaling, &what_if->scalings)
+        free((char *)scaling->pattern);
+    array_free(&what_if->scalings);
+}
+
+const char *remedy_name(enum remedy remedy) {
+    static const char *const names[REMEDY_COUNT] = {"as-graph", "pinned", "no-waits", "balanced",
+                                                    "no-profiler"};
+    return names[remedy];
 }

@@ -11,6 +11,9 @@ struct what_if {
     bool remedies[REMEDY_COUNT];
 };
 
+void what_if_free(struct what_if *what_if);
+const char *remedy_name(enum remedy remedy); /* "as-graph" */
+
 /* By outlook. All are UNKNOWN where there is no prediction. */
 struct estimate {
     int64_t recorded_ns, ns[OUTLOOK_COUNT];
@@ -22,8 +25,7 @@ struct prediction {
     int64_t step_count;
     struct path_sum before, after;
     bool is_given;
-    char *headline;      /* one short sentence */
-    char *text;          /* the answer; or why there is none */
+    char *text;          /* the answer, or why there is none; NULL if nothing was to change */
     ARRAY(char *) notes; /* what was scaled, and what is assumed */
 };
 

@@ -23,7 +23,8 @@ struct walker {
     struct caller caller;
     struct event mpi_call; /* that it is in; id 0 for none */
     uint32_t mpi_start;
-    size_t pause_from; /* the first of its nodes since the last call */
+    struct event sample; /* the last in host code */
+    size_t pause_from;   /* the first of its nodes since the last call */
     uint32_t last_call_type, last_call_stack;
 };
 
@@ -125,6 +126,17 @@ static void advance(struct walker *walker, int64_t time_ns) {
     }
 }
 
+/* What is left of a pause after its last sample goes with that one. */
+static void extend_sample(struct walker *walker, struct node *node, const struct node *before) {
+    const struct event *sample = &walker->sample;
+    if (node->spent != SPENT_HOST || node->type || before->spent != SPENT_HOST || !before->type ||
+        node->time_ns - sample->start_ns > sample->value)
+        return;
+    node->type = before->type;
+    node->stack = before->stack;
+    node->is_seen = before->is_seen;
+}
+
 /* Host code that nobody saw lies in the function that the calls on both sides of it share. */
 static uint32_t begin_call(struct walker *walker, const struct event *call) {
     struct builder *builder = walker->builder;
@@ -133,10 +145,12 @@ static uint32_t begin_call(struct walker *walker, const struct event *call) {
     uint32_t start = add_moment(walker, call->start_ns);
     uint32_t around = stacks_common(builder->stacks, walker->last_call_stack,
                                     trace_stack(builder->trace, call->id));
-    array_push(&graph->pauses,
-               (struct pause){{walker->last_call_type, call->type}, walker->caller.has_waited});
+    array_push(
+        &graph->pauses,
+        (struct pause){{walker->last_call_type, call->type}, call->id, walker->caller.has_waited});
     for (size_t i = walker->pause_from; i < nodes->count; i++) {
         struct node *node = graph_node(graph, nodes->items[i]);
+        extend_sample(walker, node, graph_node(graph, nodes->items[i - 1]));
         node->pause = (uint32_t)graph->pauses.count - 1;
         node->stack = node->is_seen || node->spent != SPENT_HOST ? node->stack : around;
     }
@@ -166,8 +180,11 @@ static void take_mpi_call(struct walker *walker, const struct event *call) {
     walker->pause_from = walker->thread->nodes.count;
 }
 
-/* It stands for the CPU time before it. */
+/* It stands for the host code in the CPU time before it. One inside a call says nothing of that. */
 static void take_sample(struct walker *walker, const struct event *sample) {
+    if (walker->mpi_call.id || sample->start_ns < last_node(walker)->time_ns)
+        return;
+    walker->sample = *sample;
     int64_t period_ns = clamp_i64(sample->value, 0, TRACE_MAX_TIME);
     int64_t from_ns = sample->start_ns - period_ns;
     if (from_ns - period_ns / 4 > last_node(walker)->time_ns)

@@ -120,7 +120,7 @@ void code_evidence(struct codec *codec, struct evidence *evidence) {
     code_amount(codec, &evidence->event);
 }
 
-void code_finding(struct codec *codec, struct finding *finding) {
+static void code_finding(struct codec *codec, struct finding *finding) {
     code_text(codec, &finding->id);
     code_text(codec, &finding->title);
     code_text(codec, &finding->text);
@@ -130,4 +130,13 @@ void code_finding(struct codec *codec, struct finding *finding) {
     code_maybe(codec, &finding->step_cost_ns);
     code_maybe(codec, &finding->rank);
     code_evidence(codec, &finding->evidence);
+}
+
+void code_findings(struct codec *codec, struct finding_list *findings) {
+    struct finding_list by_cost = {0};
+    array_for_each (finding, findings)
+        array_push(&by_cost, *finding);
+    findings_sort(&by_cost, finding_compare);
+    CODE_LIST(codec, codec->out ? &by_cost : findings, code_finding)
+    array_free(&by_cost);
 }

@@ -30,7 +30,8 @@ void code_durations(struct codec *codec, struct distribution *of);    /* and wha
 void code_bins(struct codec *codec, struct distribution *of);
 void code_breakdown(struct codec *codec, struct breakdown *breakdown);
 void code_evidence(struct codec *codec, struct evidence *evidence);
-void code_finding(struct codec *codec, struct finding *finding);
+/* In the order of their costs, and without their gains. */
+void code_findings(struct codec *codec, struct finding_list *findings);
 
 /* A list that is being read grows item by item, so a false count cannot claim much memory. */
 #define CODE_LIST(codec, list, code_item)                                                          \

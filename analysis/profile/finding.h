@@ -10,14 +10,10 @@
 /* What following the advice would gain, in one step or else in the span. */
 struct gain {
     bool is_known;
+    bool is_bound; /* it is what the time's going away altogether would gain */
     int64_t ns, least_ns, most_ns;
     int64_t of_ns; /* the length of that step or span */
 };
-
-/* Whether it is only what the time's going away altogether would gain. */
-static inline bool gain_is_bound(const struct gain *gain) {
-    return gain->least_ns == 0 && gain->most_ns == gain->ns;
-}
 
 struct finding {
     const char *id;     /* "gpu-starved": the same in every run */
@@ -55,6 +51,16 @@ static inline int finding_compare_gains(const void *left, const void *right) {
     int order = compare_i64(b->gain.is_known ? b->gain.ns : finding_stake_ns(b),
                             a->gain.is_known ? a->gain.ns : finding_stake_ns(a));
     return order ? order : finding_compare(a, b);
+}
+
+/* Sorts those of the steady steps, if it has any. Those of set-up stay after them. */
+static inline void findings_sort(struct finding_list *findings,
+                                 int (*compare)(const void *, const void *)) {
+    size_t count = 0;
+    while (count < findings->count && findings->items[count].step_cost_ns != UNKNOWN)
+        count++;
+    if (findings->count > 1)
+        qsort(findings->items, count ? count : findings->count, sizeof *findings->items, compare);
 }
 
 /* NULL if the list has none with this id. */

@@ -12,6 +12,7 @@ unit_tests += [
   'analysis/kernel_classes',
   'analysis/loops',
   'analysis/names',
+  'analysis/prediction',
   'analysis/properties',
   'analysis/ranks',
   'analysis/steps',

@@ -215,7 +215,7 @@ static void real_programs_are_read_rightly(void **state) {
     SAYS("snapshot ddp.db --size 80x24", 0, "Rank 1 is 21.9 ms late in each step");
     SAYS("summary jax.db", 0, "The GPU works for 96% of a step");
     SAYS("summary cupy.db", 0,
-         "overlap) 453.8 µs Grid smaller than the GPU. cupy_max runs 1 block");
+         "in a step ≤449.9 µs Grid smaller than the GPU. cupy_max runs 1 block");
     free(folder);
 }
 

@@ -8,6 +8,7 @@
 #include "tui/model/range.h"
 #include "tui/model/select.h"
 #include "tui/model/viewport.h"
+#include "tui/moves/cause.h"
 #include "tui/moves/history.h"
 #include "tui/moves/jumps.h"
 #include "tui/moves/live.h"
@@ -175,6 +176,9 @@ static bool act_on_finding(struct viewer *viewer, enum action action) {
     case ACTION_LINK:
         partner_or_link(viewer);
         return true;
+    case ACTION_CAUSE:
+        cause_go_back(viewer);
+        return true;
     case ACTION_SLOWEST:
         jump_to_slowest(viewer);
         return true;
@@ -250,7 +254,8 @@ static void clear_selection(struct viewer *viewer) {
     viewer->selects_on_moving = false;
     viewer->viewpoint.cursor_ns = UNKNOWN;
     viewer->panel.has_focus = viewer->has_no_timeline;
-    if (viewer->panel.shown == viewer->panel.event)
+    viewer->path.is_lit = false;
+    if (viewer->panel.shown == viewer->panel.event || viewer->panel.shown == viewer->panel.path)
         viewer_choose_panel(viewer, viewer->panel.time);
 }
 

@@ -12,6 +12,7 @@
 #include "tui/moves/history.h"
 #include "tui/moves/loop.h"
 #include "tui/moves/search.h"
+#include "tui/panels/path.h"
 #include <string.h>
 
 #define CONTROL(letter) ((letter) - 'a' + 1)
@@ -77,7 +78,9 @@ static void run_command(struct viewer *viewer, const char *text) {
         strcmp(text, "q") == 0 ? ACTION_QUIT : keymap_action_named(&viewer->settings->keymap, text);
     if (action == ACTION_NONE)
         action = prompt_complete(viewer, text, &names);
-    if (action != ACTION_NONE)
+    if (!viewer->has_no_timeline && text_starts_with(text, "predict "))
+        path_predict(viewer, text + strlen("predict "));
+    else if (action != ACTION_NONE)
         dispatch_action(viewer, action);
     else if (!viewer->has_no_timeline && parse_step(text, &step))
         loop_go_to_number(viewer, step);

@@ -2,6 +2,7 @@
  * index among events of its name, the work that it launched, and the stages of its launch. */
 #include "tui/model/detail.h"
 
+#include "tui/model/path_view.h"
 #include "tui/model/range.h"
 
 static bool *types_with_key(struct workspace *workspace, int side, enum event_kind kind,
@@ -147,6 +148,17 @@ static void find_range_work(struct workspace *workspace, struct detail_task *wor
                       &work->details[side].work);
 }
 
+static void find_cause(struct workspace *workspace, struct detail_task *work, int side) {
+    const struct event *event = &work->events[side];
+    enum event_kind kind = trace_type(workspace->traces[side], event->type)->kind;
+    bool is_mpi = trace_type(workspace->traces[side], event->type)->style == RANGE_MPI;
+    if (!work->search.results || (!event_is_gpu_work(kind) && kind != EVENT_API && !is_mpi))
+        return;
+    struct model_source source = path_source(workspace, work->search.results, side);
+    event_cause_of(&work->details[side].cause, &source, event, &work->task.error);
+    stacks_free(source.stacks);
+}
+
 static int64_t count_named(struct workspace *workspace, const struct detail_task *work, int side) {
     const struct results *results = work->search.results;
     struct trace *trace = workspace->traces[side];
@@ -181,6 +193,7 @@ static void run_detail(struct task *task, struct workspace *workspace) {
                              : index_of(workspace, &work->search, side, &work->events[side]);
         work->details[side].count = count_named(workspace, work, side);
         find_range_work(workspace, work, side);
+        find_cause(workspace, work, side);
     }
 }
 

@@ -6,6 +6,8 @@
 #include "analysis/comm/grid.h"
 #include "analysis/explain/launch_latency.h"
 #include "analysis/explain/ncu_metrics.h"
+#include "analysis/path/cause.h"
+#include "analysis/path/prediction.h"
 #include "tui/config/settings.h"
 #include "tui/model/lanes.h"
 #include "tui/model/projected_rows.h"
@@ -122,6 +124,7 @@ struct event_detail {
     struct story stages; /* if there is a story */
     bool has_interval;
     struct record_interval interval;
+    struct event_cause cause;
     struct range_work work; /* of a range or its projection; none until it is counted */
 };
 
@@ -155,6 +158,20 @@ struct run_matches {
     struct rank_map map;
 };
 
+/* The critical path. */
+struct path_view {
+    bool is_lit;
+    struct stretch asked[SIDE_COUNT]; /* of a worker, for `lit` */
+    struct lit_path lit[SIDE_COUNT];
+    const char *changes; /* that the Path panel predicts; or NULL */
+    /* The panel's, for these results and that run. */
+    struct results *results;
+    int side;
+    bool is_ready;
+    struct prediction prediction;
+    struct table *table;
+};
+
 /* One panel of panels/list.c, and where the user is in it. */
 struct panel_tab {
     const struct panel_spec *spec;
@@ -169,7 +186,7 @@ struct panel {
     ARRAY(struct panel_tab) tabs;
     struct panel_tab *shown;
     /* Those that the viewer itself turns to, or points at. */
-    struct panel_tab *event, *time, *kernels, *ranks, *findings, *code;
+    struct panel_tab *event, *time, *kernels, *ranks, *findings, *code, *path;
     bool has_focus, is_maximised;
     bool shows_whole_run; /* although there is a step to go by */
     int chosen_height;    /* 0 to suit the screen */
@@ -288,6 +305,7 @@ struct viewer {
     struct event_detail details[SIDE_COUNT];
     struct panel panel;
     struct code_view code;
+    struct path_view path;
     struct run_matches matches[SIDE_COUNT];
 
     struct prompt prompt;

@@ -10,6 +10,7 @@
 #include "tui/model/lane_tree.h"
 #include "tui/model/layout.h"
 #include "tui/model/matches.h"
+#include "tui/model/path_view.h"
 #include "tui/model/projections.h"
 #include "tui/model/whole_run.h"
 
@@ -63,6 +64,7 @@ void runs_detach(struct viewer *viewer) {
     labels_close(viewer);
     code_view_forget(viewer);
     matches_forget(viewer);
+    path_forget(viewer);
     for (int side = 0; side < viewer->run_count; side++) {
         struct shown_run *run = &viewer->runs[side];
         if (run->own_measurements)

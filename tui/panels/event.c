@@ -308,6 +308,36 @@ static void add_story_in_brief(const struct subject *of) {
     panel_add_fact(of->sheet, "Stages", buffer_take(&text));
 }
 
+/* Communication says whom it waited for by itself. */
+static void add_cause(const struct subject *of) {
+    const struct event_cause *cause = of->detail ? &of->detail->cause : NULL;
+    struct buffer text = {0};
+    struct event before;
+    if (!cause || !cause->is_known)
+        return;
+    if (cause->kind != EDGE_PARTNER && trace_event(of->trace, cause->event, &before)) {
+        if (cause->host_ns > 0)
+            buffer_printf(&text, "%s of host code since ", units_duration(cause->host_ns).text);
+        add_mention(&text, of, before.type);
+        buffer_add_text(
+            &text, cause->host_ns && cause->kind == EDGE_ORDER ? "" : edge_kind_words(cause->kind));
+        if (cause->unexplained_ns > 0)
+            buffer_printf(&text, "; then %s for something unknown",
+                          units_duration(cause->unexplained_ns).text);
+        sheet_lead_to(of->sheet, (struct target){TARGET_EVENT, of->side, NULL, before.id});
+        panel_add_fact(of->sheet, "Waited for", buffer_take(&text));
+    }
+    if (cause->slack_ns == UNKNOWN)
+        buffer_printf(&text, "nothing in the next %s depends on it",
+                      units_duration(max_i64(cause->horizon_ns, 0)).text);
+    else if (cause->slack_ns == 0)
+        buffer_add_text(&text, "none: it is on the critical path");
+    else
+        buffer_printf(&text, "it could end %s later at no cost",
+                      units_duration(cause->slack_ns).text);
+    panel_add_fact(of->sheet, "Slack", buffer_take(&text));
+}
+
 static void add_facts(const struct subject *of) {
     enum event_kind kind = of->type->kind;
     add_title(of);
@@ -322,6 +352,7 @@ static void add_facts(const struct subject *of) {
     if (of->detail)
         add_launched(of);
     add_links(of);
+    add_cause(of);
     add_story_in_brief(of);
     add_value(of);
     if (of->type->domain && kind != EVENT_COUNTER)

@@ -16,6 +16,7 @@
     PANEL(steps_panel)                                                                             \
     PANEL(code_panel)                                                                              \
     PANEL(ranks_panel)                                                                             \
+    PANEL(path_panel)                                                                              \
     /* end of the list */
 
 #define DECLARE(name) extern const struct panel_spec name;
@@ -45,5 +46,6 @@ void panel_list_make_tabs(struct panel *panel) {
     panel->kernels = tab_of(panel, &kernels_panel);
     panel->ranks = tab_of(panel, &ranks_panel);
     panel->findings = tab_of(panel, &findings_panel);
+    panel->path = tab_of(panel, &path_panel);
     panel->code = tab_of(panel, &code_panel);
 }

@@ -6,6 +6,7 @@
 #include "tui/model/whole_run.h"
 #include "tui/panels/help.h"
 #include "tui/panels/open.h"
+#include "tui/panels/path.h"
 #include "tui/panels/row_detail.h"
 #include "tui/panels/spec.h"
 
@@ -255,6 +256,10 @@ static void choose_by_key(struct viewer *viewer, struct panel_tab *tab) {
         viewer_say(viewer, "There is nothing for the %s panel to show", tab->spec->title);
         return;
     }
+    if (tab == viewer->panel.path) {
+        viewer->path.is_lit = !viewer->path.is_lit || viewer->panel.shown != tab;
+        viewer->panel.is_stale = true;
+    }
     viewer_choose_panel(viewer, tab);
     viewer->panel.has_focus =
         viewer->panel.is_maximised || (tab != viewer->panel.event && !viewer->range.is_growing);
@@ -285,6 +290,9 @@ static bool arrange(struct viewer *viewer, enum action action) {
         panel->chosen_height = (int)max_i64(viewer->layout.panel.height + change, 1);
     } else if (action == ACTION_BY_STEP) {
         panel_toggle_whole_run(viewer);
+    } else if (action == ACTION_PREDICT && !viewer->has_no_timeline) {
+        panel_refresh(viewer);
+        path_ask(viewer, panel->has_focus ? cursor_target(viewer) : (struct target){0});
     } else if (action == ACTION_REVERSE_SORT) {
         reverse_sort(viewer);
     } else if (action >= ACTION_FIRST_PANEL) {

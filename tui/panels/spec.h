@@ -11,6 +11,8 @@ enum hint_needs {
     HINT_NO_LOOP,
     HINT_SLOW_STEPS,
     HINT_FLAME,
+    HINT_WAIT, /* these two are about the selected event: whether it communicates */
+    HINT_NO_WAIT,
 };
 
 /* Keys that the bottom bar offers. A list of them ends with ACTION_NONE. */

@@ -57,6 +57,7 @@ static const struct hint table_hints[] = {
     {{ACTION_OPEN}, "typical"},
     {{ACTION_SLOWEST}, "slowest"},
     {{ACTION_PREVIOUS, ACTION_NEXT}, "sort"},
+    {{ACTION_PREDICT}, "what if"},
     {{ACTION_MAXIMISE}, "full screen"},
     {{ACTION_FOCUS}, "lanes"},
     {{ACTION_FILTER}, "filter"},

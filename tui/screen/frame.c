@@ -153,7 +153,9 @@ static const struct hint step_hints[] = {
 };
 static const struct hint event_hints[] = {
     {{ACTION_FIT}, "fit"},
-    {{ACTION_LINK}, "call/kernel"},
+    {{ACTION_LINK}, "call/kernel", HINT_NO_WAIT},
+    {{ACTION_LINK}, "partner", HINT_WAIT},
+    {{ACTION_CAUSE}, "cause"},
     {{ACTION_ALIGN}, "align", HINT_TWO_RUNS},
     {{ACTION_SLOWEST}, "slowest"},
     {{ACTION_NEXT_MATCH, ACTION_PREVIOUS_MATCH}, "next"},
@@ -211,6 +213,11 @@ static bool hint_applies(const struct viewer *viewer, const struct hint *hint) {
         return a || b;
     case HINT_NO_LOOP:
         return !a && !b;
+    case HINT_WAIT:
+    case HINT_NO_WAIT:
+        return (hint->needs == HINT_WAIT) ==
+               type_is_communication(trace_type(viewer->runs[viewer->viewpoint.side].trace,
+                                                viewer_selected_event(viewer)->type));
     case HINT_FLAME:
         return !viewer->code.shows_table;
     case HINT_SLOW_STEPS:

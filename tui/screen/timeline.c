@@ -6,9 +6,11 @@
 #include "tui/model/gaps.h"
 #include "tui/model/layout.h"
 #include "tui/model/levels.h"
+#include "tui/model/path_view.h"
 #include "tui/model/projections.h"
 #include "tui/screen/code_row.h"
 #include "tui/screen/gpu_row.h"
+#include "tui/screen/path_light.h"
 #include "tui/widgets/bars.h"
 
 enum {
@@ -211,6 +213,8 @@ static struct busy_figure draw_pane_row(struct pane *pane, const struct lane_row
         figure = draw_track(pane, row);
     if (row->node == viewer->lanes.rest)
         return figure;
+    if (row->side != BOTH_SIDES || !viewer->layout.is_stacked)
+        path_light_row(pane, row->node);
     if (viewer->range.is_set)
         shade(pane, viewer->range.of[pane->side]);
     if (viewer->highlight.is_set[pane->side])
@@ -269,6 +273,7 @@ void timeline_draw(struct viewer *viewer, struct canvas *canvas) {
     colour_key_free(&key);
     projections_request(viewer);
     gaps_request(viewer);
+    path_follow_view(viewer);
     if (viewer->lanes.first_root == viewer->lanes.rest)
         canvas_text(canvas, layout->track_x[SIDE_A] + 1, layout->lanes.y, layout->track_width - 1,
                     viewer_is_live(viewer) ? "Nothing has been recorded yet."

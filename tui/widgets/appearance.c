@@ -20,7 +20,8 @@ static const struct {
     [GLYPH_RUNNING] = {U'━', '='},       [GLYPH_PREEMPTED] = {U'╍', '~'},
     [GLYPH_SLEEPING] = {U'┄', '.'},      [GLYPH_FILL] = {U'─', '-'},
     [GLYPH_COMMUNICATION] = {U'▒', 'x'}, [GLYPH_WAITING] = {U'╱', '/'},
-    [GLYPH_FILL_LINKED] = {U'░', '~'},   [GLYPH_FILL_SELECTED] = {U'▓', '@'},
+    [GLYPH_PATH] = {U'═', '='},          [GLYPH_FILL_LINKED] = {U'░', '~'},
+    [GLYPH_FILL_SELECTED] = {U'▓', '@'},
 };
 
 void appearance_set_theme(struct appearance *appearance, const struct theme *theme, int colours) {

@@ -30,6 +30,7 @@ enum glyph {
     GLYPH_SLEEPING,
     GLYPH_COMMUNICATION,
     GLYPH_WAITING,
+    GLYPH_PATH,
     GLYPH_FILL, /* these three are for bars that colour cannot set apart */
     GLYPH_FILL_LINKED,
     GLYPH_FILL_SELECTED,
