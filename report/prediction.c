@@ -46,7 +46,7 @@ struct table *table_of_paths(const struct prediction *prediction, size_t limit) 
         {"kind", "Kind", COLUMN_TEXT, 1},
         {"path_ns", prediction->is_given ? "Now" : "Time", COLUMN_DURATION},
         {NULL, prediction->is_given ? NULL : "Share", COLUMN_PERCENT},
-        {"predicted_path_ns", "Then", COLUMN_DURATION},
+        {"predicted_path_ns", prediction->is_given ? "Then" : NULL, COLUMN_DURATION},
     };
     struct interner keys = {0};
     ARRAY(struct pair) pairs = {0};

@@ -3,6 +3,9 @@
 #include "analysis/loop/describe.h"
 #include "analysis/loop/finder.h"
 #include "analysis/pass/communication.h"
+#include "analysis/pass/findings.h"
+#include "analysis/pass/time.h"
+#include "analysis/pass/totals.h"
 #include "analysis/path/finding_plans.h"
 #include "analysis/path/model.h"
 #include "base/text.h"
@@ -140,7 +143,8 @@ const struct collector gains_collector = {
     .name = "gains",
     .version = 1,
     .detail = PROFILE_OVERVIEW,
-    .needs = {&loop_collector, &steps_collector},
+    .needs = {&loop_collector, &steps_collector, &findings_collector, &totals_collector,
+              &time_collector, &communication_collector},
     .finish = finish,
     .code = code,
 };

@@ -160,45 +160,72 @@ static uint64_t activity_of(const struct graph *graph, const struct node *node,
                : 0;
 }
 
-static int64_t share_key(uint64_t activity, uint32_t process) {
-    const uint64_t key[] = {activity, process};
-    return (int64_t)hash_bytes(key, sizeof key);
+/* One rank's part in one activity. */
+struct share {
+    uint64_t activity;
+    int64_t ns, nodes;
+};
+
+struct shares {
+    struct interner keys;
+    ARRAY(struct share) list;
+    struct map totals, least; /* by activity; the second plus 1 */
+    struct map ranks;
+};
+
+/* NULL if the node is no part of an activity. */
+static struct share *share_of(struct shares *shares, const struct graph *graph, uint32_t id,
+                              struct stacks *stacks) {
+    const struct node *node = graph_node(graph, id);
+    const uint64_t key[] = {activity_of(graph, node, stacks), graph_lane(graph, node)->process};
+    if (!key[0])
+        return NULL;
+    uint32_t index = intern(&shares->keys, key, sizeof key, NULL);
+    array_extend(&shares->list, index);
+    map_put(&shares->ranks, (int64_t)key[1]);
+    shares->list.items[index - 1].activity = key[0];
+    return &shares->list.items[index - 1];
+}
+
+static void sum_shares(struct shares *shares, const struct graph *graph, struct stacks *stacks) {
+    for (uint32_t id = 1; id < graph->nodes.count; id++) {
+        struct share *share = share_of(shares, graph, id, stacks);
+        if (share) {
+            sum_add(&share->ns, graph_node(graph, id)->delay_ns);
+            share->nodes++;
+        }
+    }
+    array_for_each (share, &shares->list) {
+        int64_t *least = map_put(&shares->least, (int64_t)share->activity);
+        *least = *least ? min_i64(*least, share->ns + 1) : share->ns + 1;
+        sum_add(map_put(&shares->totals, (int64_t)share->activity), share->ns);
+    }
 }
 
 /* Each rank gets the mean time of each activity. At best the extra work goes away, and each gets
- * the least. */
+ * the least. What a rank takes on is added evenly, as scaling would magnify its noise. */
 static bool balance(struct plan *plan, enum outlook outlook, struct stacks *stacks) {
-    const struct graph *graph = plan->graph;
-    struct map shares = {0}, totals = {0}, least = {0}, ranks = {0};
-    for (int pass = 0; pass < 3; pass++) {
-        for (uint32_t id = 1; id < graph->nodes.count; id++) {
-            const struct node *node = graph_node(graph, id);
-            uint64_t activity = activity_of(graph, node, stacks);
-            if (!activity)
-                continue;
-            uint32_t process = graph_lane(graph, node)->process;
-            int64_t *own = map_put(&shares, share_key(activity, process));
-            int64_t *total = map_put(&totals, (int64_t)activity),
-                    *low = map_put(&least, (int64_t)activity);
-            map_put(&ranks, process);
-            if (pass == 0) {
-                sum_add(own, node->delay_ns);
-                sum_add(total, node->delay_ns);
-            } else if (pass == 1) {
-                *low = *low ? min_i64(*low, *own) : *own;
-            } else if (*own > 0) {
-                double mean = (double)*total / (double)ranks.count;
-                plan_scale(plan, id,
-                           (outlook == OUTLOOK_BEST ? fmin((double)*low, mean) : mean) /
-                               (double)*own);
-            }
-        }
+    struct shares shares = {0};
+    sum_shares(&shares, plan->graph, stacks);
+    for (uint32_t id = 1; id < plan->graph->nodes.count; id++) {
+        const struct share *share = share_of(&shares, plan->graph, id, stacks);
+        if (!share)
+            continue;
+        int64_t ns =
+            *map_find(&shares.totals, (int64_t)share->activity) / (int64_t)shares.ranks.count;
+        if (outlook == OUTLOOK_BEST)
+            ns = min_i64(ns, *map_find(&shares.least, (int64_t)share->activity) - 1);
+        if (ns < share->ns)
+            plan_scale(plan, id, (double)ns / (double)share->ns);
+        else
+            plan->delays_ns[id] += (ns - share->ns) / share->nodes;
     }
-    bool applies = ranks.count > 1;
-    map_free(&shares);
-    map_free(&totals);
-    map_free(&least);
-    map_free(&ranks);
+    bool applies = shares.ranks.count > 1;
+    interner_free(&shares.keys);
+    array_free(&shares.list);
+    map_free(&shares.totals);
+    map_free(&shares.least);
+    map_free(&shares.ranks);
     return applies;
 }
 

@@ -17,7 +17,7 @@ static const struct {
     int version;
     uint64_t hash;
 } released[] = {
-    {"gains", 81, 0x8655ccbb96228896},         {"communication", 13, 0x25d625fe680db7ab},
+    {"gains", 162, 0x8655ccbb96228896},        {"communication", 13, 0x25d625fe680db7ab},
     {"lacks", 1, 0x02c986afce87c196},          {"by_name", 3, 0xcd4f2d76b1d385d5},
     {"totals", 6, 0x994323f9998435e4},         {"launch_shapes", 2, 0xb8d61b7cc8f36dfe},
     {"launch_timings", 1, 0xdd82c8d41707bfd1}, {"projections", 1, 0x90cc1d3239c9fc54},

@@ -369,7 +369,7 @@ static void what_the_trace_does_not_explain_gets_no_prediction(void **state) {
     struct subject subject = subject_of(finish_run(&run));
     struct prediction prediction = predict_with(&subject, "held_up", 0.5, 0);
     assert_int_equal(prediction.step.ns[OUTLOOK_LIKELY], UNKNOWN);
-    assert_contains(prediction.text, "There is no prediction. For 80% of the time");
+    assert_contains(prediction.text, "There is no prediction. For 79% of the time");
     array_for_each (finding, profile_findings(subject.source.profile))
         assert_false(finding->gain.is_known);
     prediction_free(&prediction);

@@ -247,7 +247,7 @@ static void assert_tabs(size_t count, size_t current, int width, const char *wan
     struct buffer text = {0};
     canvas_reset(&canvas, width, 1, CHARSET_UTF8, appearance_style(&appearance, ROLE_TEXT));
     tabs[current].is_current = true;
-    tabs_draw(&(struct pen){&canvas, 1, 0, width}, &appearance, false, tabs, count);
+    tabs_draw(&(struct pen){&canvas, 1, 0, width}, &appearance, false, tabs, count, 0);
     canvas_print(&canvas, (struct rect){0, 0, width, 1}, false, &text);
     assert_string_equal(buffer_text(&text), wanted);
     for (size_t i = 0; i < count && i < 8; i++) /* a click on a key reaches its tab */

@@ -38,7 +38,7 @@ static void one_run(void **state) {
         "    NVTX       │ [step  1.00 µs──────][step  1.00 µs─────][step  1.00 µs──────]\n"
         "    CUDA API   │  │cudaLaunchKern… │   ░cudaLaunchKern… │   │cudaLaunchKern… │\n"
         " on the GPU: solve\n"
-        "─[1Event] 2Time  3Kernels  4Copies  5API  6Ranges  7Threads  8Findings  e Steps\n"
+        "─[1Event]2Time 3Kernels 4Copies 5API 6Ranges 7Threads 8Findings e Steps P Path ─\n"
         " ■ solve  #2 of 3  kernel on GPU 0, stream 7\n"
         "   Duration   600 ns; median 600 ns\n"
         "   From       6,000 ns to 6,600 ns\n"
@@ -367,9 +367,9 @@ static void assert_optional_tab(const char *second_run, bool shows) {
     struct panel_spec spec = *driver->viewer->panel.findings->spec;
     spec.has_content = has_two_runs;
     driver->viewer->panel.findings->spec = &spec;
-    assert_int_equal(strstr(driver_press(driver, ""), "8 Findings") != NULL, shows);
+    assert_int_equal(strstr(driver_press(driver, ""), "Findings ") != NULL, shows);
     assert_contains(driver_press(driver, "8"),
-                    shows ? "[8 Findings]" : "nothing for the Findings panel");
+                    shows ? "Findings]" : "nothing for the Findings panel");
     driver_close(driver);
 }
 

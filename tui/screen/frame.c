@@ -77,7 +77,7 @@ static void draw_warning(struct viewer *viewer, struct canvas *canvas) {
     add_hotspot(viewer, &pen, 0, viewer->panel.findings->action);
 }
 
-static void draw_tab_labels(struct viewer *viewer, struct pen *pen) {
+static void draw_tab_labels(struct viewer *viewer, struct pen *pen, int spare) {
     const struct panel *panel = &viewer->panel;
     ARRAY(struct tab_label) labels = {0};
     ARRAY(enum action) actions = {0};
@@ -90,7 +90,7 @@ static void draw_tab_labels(struct viewer *viewer, struct pen *pen) {
                                                tab == panel->shown});
         array_push(&actions, tab->action);
     }
-    tabs_draw(pen, &viewer->appearance, panel->has_focus, labels.items, labels.count);
+    tabs_draw(pen, &viewer->appearance, panel->has_focus, labels.items, labels.count, spare);
     for (size_t i = 0; i < labels.count; i++)
         array_push(&viewer->hotspots, (struct hotspot){labels.items[i].area, actions.items[i]});
     array_free(&labels);
@@ -110,8 +110,8 @@ static void draw_tabs(struct viewer *viewer, struct canvas *canvas) {
         pen_text(&pen, appearance_style(appearance, ROLE_HEADING), " Help ");
         return;
     }
-    draw_tab_labels(viewer, &pen);
     char *alignment = alignment_text(viewer);
+    draw_tab_labels(viewer, &pen, alignment ? text_width(alignment) + 1 : 0);
     pen.end--;
     if (alignment)
         viewer->shows_alignment =

@@ -8,6 +8,10 @@ enum {
     LIT_ONE_IN = 4, /* of a cell */
 };
 
+static bool holds_calls(const struct lane *lane) {
+    return lane->kind == LANE_API || (lane->kind == LANE_SPANS && text_equal(lane->name, MPI_LANE));
+}
+
 /* Whether the row stands for the lane: as that lane, as its thread or GPU, or as a folded rank. */
 static bool row_shows(const struct pane *pane, const struct lane_node *node, const struct lane *own,
                       uint32_t id) {
@@ -19,10 +23,9 @@ static bool row_shows(const struct pane *pane, const struct lane_node *node, con
     if (lane->kind == LANE_STREAM)
         return lane_is_on_device(own->kind) && own->device == lane->device &&
                own->process == lane->process;
-    bool holds_calls =
-        node->kind == NODE_LANE && node->lane_kind != LANE_CODE &&
-        (own->kind == LANE_API || (own->kind == LANE_SPANS && text_equal(own->name, MPI_LANE)));
-    return holds_calls ? own == lane : own->thread == lane->thread;
+    return node->kind == NODE_LANE && node->lane_kind != LANE_CODE && holds_calls(own)
+               ? own == lane
+               : own->thread == lane->thread;
 }
 
 static void add_cover(const struct zoom_grid *grid, const struct lit_segment *segment,
@@ -61,22 +64,27 @@ void path_light_row(const struct pane *pane, int index) {
     if (!pane->viewer->path.is_lit || path->segments.count == 0 || !drawn)
         return;
     const struct lane *own = trace_lane(pane->trace, drawn);
+    const struct lane_node *node = &lanes->nodes.items[index];
+    /* Host code has no bar of its own, so a line stands for it where its thread's calls are. */
+    bool shows_code =
+        node->kind == NODE_PROCESS || (holds_calls(own) && node->lane_kind != LANE_CODE);
     int64_t *lit_ns = xcalloc((size_t)grid->columns + 1, sizeof *lit_ns);
-    array_for_each (segment, &path->segments)
-        if (segment->to_ns > grid->start_ns && segment->from_ns < grid_end(grid) &&
-            row_shows(pane, &lanes->nodes.items[index], own, segment->lane))
-            add_cover(grid, segment, lit_ns);
+    int64_t *code_ns = xcalloc((size_t)grid->columns + 1, sizeof *code_ns);
+    array_for_each (segment, &path->segments) {
+        if (segment->to_ns <= grid->start_ns || segment->from_ns >= grid_end(grid) ||
+            !row_shows(pane, node, own, segment->lane))
+            continue;
+        add_cover(grid, segment, lit_ns);
+        if (!segment->event)
+            add_cover(grid, segment, code_ns);
+    }
     for (int column = 0; column < grid->columns && painter->x + column < painter->canvas->width;
          column++) {
-        const struct screen_cell *cell =
-            canvas_at(painter->canvas, painter->x + column, painter->y);
-        bool is_empty = cell->code == ' ' && cell->style.back == painter->canvas->base.back &&
-                        !cell->style.attributes;
         if (lit_ns[column] * LIT_ONE_IN < grid->cell_ns)
             dim(pane, painter->x + column);
-        else if (is_empty && own->kind != LANE_RANGES && own->kind != LANE_SPANS &&
-                 own->kind != LANE_PROJECTED && own->kind != LANE_SAMPLES)
+        else if (shows_code && code_ns[column] > grid->cell_ns - grid->cell_ns / LIT_ONE_IN)
             pane_put(pane, column, appearance_glyph(painter->appearance, GLYPH_PATH), ROLE_KEY);
     }
+    free(code_ns);
     free(lit_ns);
 }

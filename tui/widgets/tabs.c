@@ -59,9 +59,11 @@ static void draw_tab(struct pen *pen, const struct appearance *appearance,
 }
 
 void tabs_draw(struct pen *pen, const struct appearance *appearance, bool has_focus,
-               struct tab_label *tabs, size_t count) {
+               struct tab_label *tabs, size_t count, int spare) {
     enum tab_form form = TABS_PADDED;
-    while (form != TABS_KEYS && row_width(tabs, count, form) > pen->end - pen->x)
+    int room = pen->end - pen->x;
+    room -= row_width(tabs, count, TABS_TIGHT) <= room - spare ? spare : 0;
+    while (form != TABS_KEYS && row_width(tabs, count, form) > room)
         form++;
     for (size_t i = 0; i < count; i++) {
         int x = pen->x;

@@ -11,8 +11,9 @@ struct tab_label {
     struct rect area; /* where tabs_draw put it */
 };
 
-/* Draws from the pen's position, and leaves the pen after the last tab. */
+/* Draws from the pen's position, and leaves the pen after the last tab. It leaves `spare`
+ * columns, if it can with whole titles. */
 void tabs_draw(struct pen *pen, const struct appearance *appearance, bool has_focus,
-               struct tab_label *tabs, size_t count);
+               struct tab_label *tabs, size_t count, int spare);
 
 #endif
