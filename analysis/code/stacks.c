@@ -153,8 +153,8 @@ const char *stacks_between(struct stacks *stacks, uint32_t earlier, uint32_t lat
         return keep(stacks, xasprintf("between calls %s and %s", stacks_at(stacks, earlier),
                                       stacks_at(stacks, later)));
     if (text_equal(a->file, b->file))
-        return keep(stacks,
-                    xasprintf("between %s and %" PRId64, stacks_place(stacks, earlier), b->line));
+        return keep(stacks, xasprintf("between %s and %s%" PRId64, stacks_place(stacks, earlier),
+                                      b->line < a->line ? "the next " : "", b->line));
     return keep(stacks, xasprintf("between %s and %s", stacks_place(stacks, earlier),
                                   stacks_place(stacks, later)));
 }

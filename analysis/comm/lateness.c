@@ -145,10 +145,11 @@ static char *text_of(const struct judge *judge, const char *blamed) {
                       "ranks do that share a GPU.",
                       ranks.text);
     else if (verdict->kind == LATE_UNKNOWN)
-        buffer_printf(&text,
-                      "Too little of the communication was matched to tell whether one of the %s "
-                      "ranks is late.",
-                      ranks.text);
+        buffer_printf(
+            &text,
+            "Too much of the communication is in polls or unmatched calls to tell whether "
+            "one of the %s ranks is late.",
+            ranks.text);
     else
         buffer_printf(&text, "None of the %s ranks is late.", ranks.text);
     return buffer_take(&text);

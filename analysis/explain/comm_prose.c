@@ -32,6 +32,8 @@ char *comm_time_text(const struct profile *profile) {
         phrase_percent(&text, mean->wait_ns, mean->exposed_ns);
         buffer_add_text(&text,
                         mean->exposed_ns == mean->total_ns ? " of that" : " of the exposed time");
+        if (mean->wait_ns > mean->exposed_ns - mean->exposed_ns / 4)
+            buffer_add_text(&text, ", so a faster network would gain little");
     }
     buffer_add_char(&text, '.');
     return buffer_take(&text);

@@ -66,6 +66,8 @@ static void add_top_kernel(struct buffer *text, const struct profile *steady, co
 /* Only a cause that says more than "host code". */
 static void add_named_cause(struct buffer *text, const struct profile *steady) {
     const struct cause *line = profile_idle_line(steady);
+    if (late_kind_blames(steady->communication.lateness.kind)) /* it would name those that wait */
+        return;
     if (line) {
         buffer_printf(text, ", mostly %s", line->name);
         return;

@@ -121,7 +121,7 @@ static const char *objection_to_size(const struct repeat *repeat, const struct s
     if (is_stage)
         return standing->time_share < 0.75 ? "are one stage among many" : NULL;
     return standing->time_share < 0.2 && standing->launch_share < 0.2
-               ? "are a small part of its GPU work"
+               ? "are a small part of its work"
                : NULL;
 }
 

@@ -128,7 +128,9 @@ static void describe(struct pass *pass, const struct profile *slow, const struct
                      struct slow_step *step) {
     struct buffer text = {0};
     step->extra_work = add_deeds(&text, pass->trace, slow, typical);
-    buffer_add_text(&text, step->extra_work ? "" : "the usual launches");
+    buffer_add_text(&text, step->extra_work                ? ""
+                           : slow->first_gpu_ns == UNKNOWN ? "no GPU work"
+                                                           : "the usual launches");
     int64_t extra_ns = breakdown_wall(&slow->breakdown) - breakdown_wall(&typical->breakdown);
     for (enum part part = PART_KERNELS; part <= PART_IDLE_HOST; part++) {
         int64_t more_ns = slow->breakdown.parts[part] - typical->breakdown.parts[part];

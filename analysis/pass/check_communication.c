@@ -62,6 +62,15 @@ static void add_costliest(struct buffer *text, const struct comm_row *row) {
     buffer_add_char(text, '.');
 }
 
+static bool lacks_cpus(const struct profile *profile) {
+    int64_t running_ns = 0, preempted_ns = 0;
+    array_for_each (thread, &profile->threads) {
+        sum_add(&running_ns, thread->running_ns);
+        sum_add(&preempted_ns, thread->preempted_ns);
+    }
+    return preempted_ns > running_ns / 3;
+}
+
 /* Says how much of it is waiting, and returns the advice. */
 static const char *add_reason(struct pass *pass, struct buffer *text, const struct comm_row *row) {
     const struct communication *communication = &pass->profile->communication;
@@ -76,8 +85,12 @@ static const char *add_reason(struct pass *pass, struct buffer *text, const stru
                         " Ranks share a GPU, so that includes waiting for their turns on it.");
         return "Give each rank a GPU of its own, or run them under MPS, and then measure again.";
     }
+    if (lacks_cpus(pass->profile)) {
+        buffer_add_text(text, " The ranks are preempted for much of the time.");
+        return "Give each rank cores of its own, and then measure again.";
+    }
     if (mean->unknown_ns > mean->exposed_ns / 2) {
-        buffer_add_text(text, " How much of it is waiting for other ranks is not known.");
+        buffer_add_text(text, " For most of it, waiting cannot be told from transfer.");
         if (communication->ranks.count == 1)
             return "Open the files of all ranks together, to tell waiting from transfer.";
     } else if (!late_kind_blames(kind) && mean->wait_ns > mean->exposed_ns / 2) {

@@ -46,7 +46,7 @@ static void the_path_is_lit_and_the_rest_dimmed_without_colour(void **state) {
     assert_contains(screen, "[slow");
     assert_contains(screen, "·quick··");
     assert_line_has(driver, "CUDA API", "══════");
-    assert_line_has(driver, "›  slow", "60.0%");
+    assert_line_has(driver, "›  slow", "600.0 µs");
     assert_contains(driver_press(driver, "P"), "[quick");
     driver_close(driver);
 }

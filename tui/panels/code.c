@@ -44,6 +44,10 @@ static void add_choices(struct viewer *viewer, struct sheet *sheet) {
         sheet_text(sheet, ROLE_WORSE, " ■ more");
         sheet_text(sheet, ROLE_FAINT, " in B");
     }
+    if (view->shows_table && view->grouping != GROUP_BY_OPERATOR)
+        sheet_text(sheet, ROLE_FAINT, " own time");
+    if (view->profile->rank_count > 1 && view->weight != WEIGHT_IDLE)
+        sheet_text(sheet, ROLE_FAINT, " summed over ranks");
     sheet_newline(sheet);
 }
 

@@ -457,6 +457,8 @@ static void add_highlight(struct viewer *viewer, struct sheet *sheet) {
     panel_add_fact(sheet, "From",
                    xasprintf("%s to %s", units_duration_exact(stretch.from_ns).text,
                              units_duration_exact(stretch.to_ns).text));
+    if (!highlight->least_gap_ns)
+        panel_add_fact(sheet, "Duration", xstrdup(units_duration(stretch_length(stretch)).text));
 }
 
 static void fill_event(struct viewer *viewer, const struct results *results, struct sheet *sheet) {

@@ -24,10 +24,13 @@ static void add_other(const struct subject *of, const char *label, char *before,
     struct event event;
     if (comm_event_of(of->comm, other, &event))
         sheet_lead_to(of->sheet, (struct target){TARGET_EVENT, of->side, NULL, event.id});
+    bool takes_message =
+        id == of->call->cause && call_form(of->comm, other)->operation.flow == FLOW_RECEIVE;
     panel_add_fact(of->sheet, label,
-                   xasprintf("%s%s%s%s", before ? before : "",
+                   xasprintf("%s%s%s%s%s", before ? before : "",
                              labels_text(of->viewer, of->side, call_form(of->comm, other)->type),
-                             is_own ? "" : " of ", is_own ? "" : who));
+                             is_own ? "" : " of ", is_own ? "" : who,
+                             takes_message ? " to take its message" : ""));
     free(who);
     free(before);
 }
@@ -50,8 +53,12 @@ static void add_transfer(const struct subject *of) {
     if (call->transfer_ns <= 0)
         return;
     struct buffer text = {0};
-    buffer_add_text(&text, units_duration(call->transfer_ns).text);
-    if (call->bytes > 0)
+    int64_t ns = call->transfer_ns;
+    if (!call_form(of->comm, call)
+             ->operation.is_posted) /* another member's may be a little longer */
+        ns = clamp_i64(call_duration(call) - max_i64(call->wait_ns, 0), 1, ns);
+    buffer_add_text(&text, units_duration(ns).text);
+    if (call->bytes > 0 && ns == call->transfer_ns)
         buffer_printf(&text, " for %s, at %s", units_bytes(call->bytes).text,
                       units_rate(call->bytes, call->transfer_ns).text);
     panel_add_fact(of->sheet, "Transfer", buffer_take(&text));

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    LEAST_LABEL = 3,            /* columns */
+    LEAST_LABEL = 5,            /* columns */
     CHANGED_ONE_IN = 20,        /* of a frame's time */
     CHANGED_OF_ALL_ONE_IN = 200 /* and of all the time */
 };

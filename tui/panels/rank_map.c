@@ -91,7 +91,8 @@ static void add_value(struct sheet *sheet, const struct run_matches *run,
     }
     char *who = party_label(run->comm, &run->comm->parties.items[patch->party]);
     bool is_band = (size_t)run->map.bands < run->grid.parties;
-    sheet_printf(sheet, ROLE_WORSE, " %s%s%s late", is_band ? who : "", is_band ? ": " : "",
+    sheet_printf(sheet, ROLE_WORSE, " %s%s%s%s late", is_band ? who : "", is_band ? ": " : "",
+                 !is_band && (size_t)run->map.places < run->grid.columns.count ? "up to " : "",
                  units_duration(patch->late_ns).text);
     free(who);
 }

@@ -22,6 +22,7 @@ static void shorten(const struct viewer *viewer, char *text, int room) {
     drop_clauses(viewer, text, "; ", room);
     drop_clauses(viewer, text, ", mostly ", room);
     drop_clauses(viewer, text, ", in ", room);
+    drop_clauses(viewer, text, ", inside ", room);
     drop_clauses(viewer, text, ", at ", room);
     char *article = fits(viewer, text, room) ? NULL : strstr(text, "The GPU");
     if (article)
