@@ -8,6 +8,8 @@ enum {
 struct turn {
     uint32_t thread;
     int64_t start_ns, end_ns, launches;
+    size_t first_node; /* among its thread's */
+    uint32_t outer;    /* the ranges in which the other thread waits for it; or 0 */
 };
 
 /* By thread: the lane that it launched into most, by a majority vote. */
@@ -42,7 +44,7 @@ static int64_t wake_ns(const struct thread_nodes *thread, const struct turn *giv
                                                    : UNKNOWN;
 }
 
-static void hand_over(struct builder *builder, const struct turn *giver, const struct turn *taker) {
+static void hand_over(struct builder *builder, const struct turn *giver, struct turn *taker) {
     struct graph *graph = builder->graph;
     const struct thread_nodes *thread = &builder->threads[taker->thread];
     if (giver->launches < FEWEST_LAUNCHES || giver->end_ns > taker->start_ns)
@@ -62,6 +64,44 @@ static void hand_over(struct builder *builder, const struct turn *giver, const s
     graph_add_edge(graph,
                    last_node_until(graph, &builder->threads[giver->thread].nodes, woke_ns - 1),
                    thread->nodes.items[awake], EDGE_HAND_OVER);
+    const struct node_list *waiting = &builder->threads[giver->thread].nodes;
+    size_t next = nodes_until(graph, waiting, taker->start_ns);
+    taker->first_node = awake;
+    taker->outer = next < waiting->count ? graph_node(graph, waiting->items[next])->context : 0;
+}
+
+/* The same ranges, inside `outer`. */
+static uint32_t graft(struct graph *graph, uint32_t outer, uint32_t context) {
+    ARRAY(uint32_t) types = {0};
+    for (; context; context = graph_context_at(graph, context)->parent)
+        array_push(&types, graph_context_at(graph, context)->type);
+    for (size_t i = types.count; i-- > 0;)
+        outer = graph_context(graph, outer, types.items[i]);
+    array_free(&types);
+    return outer;
+}
+
+/* What a thread does on another's behalf belongs to that one's ranges, as a backward pass does. */
+static void end_turn(struct builder *builder, const struct turn *turn) {
+    struct graph *graph = builder->graph;
+    const struct node_list *nodes = &builder->threads[turn->thread].nodes;
+    size_t end = turn->outer ? nodes_until(graph, nodes, turn->end_ns) : 0;
+    for (size_t i = turn->first_node; i < end; i++) {
+        struct node *node = graph_node(graph, nodes->items[i]);
+        node->context = graft(graph, turn->outer, node->context);
+        if (!node->event)
+            continue;
+        if (nodes->items[i] + 1 < graph->nodes.count &&
+            node[1].event == node->event) /* its submit */
+            node[1].context = node->context;
+        const int64_t *first = map_find(&builder->by_call, node->event);
+        for (int64_t at = first ? *first : 0; at; at = builder->operations.items[at - 1].next) {
+            const struct operation_node *work = &builder->operations.items[at - 1];
+            if (work->end)
+                graph_node(graph, work->start)->context = graph_node(graph, work->end)->context =
+                    node->context;
+        }
+    }
 }
 
 void hand_overs_add(struct builder *builder) {
@@ -79,11 +119,14 @@ void hand_overs_add(struct builder *builder) {
         if (turn->thread != call->thread) {
             struct turn next = {call->thread, builder_time(builder, call->start)};
             hand_over(builder, turn, &next);
+            end_turn(builder, turn);
             *turn = next;
         }
         turn->end_ns = builder_time(builder, call->end);
         turn->launches += call->lane != 0;
     }
+    array_for_each (turn, &turns)
+        end_turn(builder, turn);
     array_free(&turns);
     map_free(&indexes);
     map_free(&lanes);

@@ -320,6 +320,9 @@ static struct trace *launch_bound_run(void) {
         add_kernel(&run, name, MS + i * 20 * US + 5 * US, 5 * US);
         if (i % 30 >= 15 && i % 30 < 29)
             add_range(&run, "gradient", MS + i * 20 * US + 5 * US, 14 * US);
+        run.thread = threads[0];
+        if (i % 30 == 15)
+            add_range(&run, "second half", MS + i * 20 * US - 10 * US, 300 * US);
         free(name);
     }
     return finish_run(&run);
@@ -332,6 +335,9 @@ static void threads_that_take_turns_are_one_chain(void **state) {
     assert_int_equal(prediction.step.recorded_ns, 600 * US);
     assert_int_equal(prediction.step.ns[OUTLOOK_LIKELY], (600 - 14 * 7) * US);
     assert_int_equal(step_with(&subject, REMEDY_GRAPH, OUTLOOK_LIKELY), 30 * (6 * US));
+    struct prediction half = predict_with(&subject, "second half", 0.5, 0);
+    assert_near((double)half.step.ns[OUTLOOK_LIKELY], 450e3, 5e3);
+    prediction_free(&half);
     const struct finding *first = profile_findings(subject.source.profile)->items;
     assert_near(
         (double)finding_with(profile_findings(subject.source.profile), "launch-bound")->gain.ns,
