@@ -5,6 +5,7 @@ sources += files(
   'export_output.c',
   'folded.c',
   'json.c',
+  'markdown.c',
   'page.c',
   'prediction.c',
   'sections.c',

@@ -1,5 +1,7 @@
 #include "report/page.h"
 
+#include "report/markdown.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -13,7 +15,7 @@ struct page page_on(FILE *out, enum page_format format, int width, enum charset 
 }
 
 void page_break(struct page *page) {
-    if (page->has_content && page->format != PAGE_JSON)
+    if (page->has_content && page->format != PAGE_JSON && !page->is_markdown)
         fputc('\n', page->out);
     page->has_content = false;
 }
@@ -46,6 +48,12 @@ void page_prose(struct page *page, const char *lead, const char *format, ...) {
     va_start(arguments, format);
     char *raw = xvasprintf(format, arguments);
     va_end(arguments);
+    if (page->is_markdown) {
+        markdown_prose(page->out, lead, raw);
+        page->has_content = true;
+        free(raw);
+        return;
+    }
     char *safe = text_safe(raw, page->charset);
     int indent = text_width(lead);
     int columns = page->width - indent > 10 ? page->width - indent : 10;
@@ -136,6 +144,8 @@ static void print_row(struct page *page, const struct table *table, size_t row,
     }
     if (page->format == PAGE_CSV)
         add_csv_line(line, table, row);
+    else if (page->is_markdown)
+        markdown_table_line(table, row, page->widths, line);
     else
         table_line(table, row, page->widths, page->charset, line);
     buffer_add_char(line, '\n');
@@ -146,7 +156,8 @@ static void print_rows(struct page *page, const char *key, const struct table *t
     struct buffer line = {0};
     if (!page->is_in_table && page->format == PAGE_TEXT) {
         page->widths = xcalloc(table->columns.count + 1, sizeof *page->widths);
-        table_layout(table, table->rows.count, page->width, page->charset, page->widths);
+        table_layout(table, table->rows.count, page->is_markdown ? INT32_MAX / 2 : page->width,
+                     page->charset, page->widths);
     }
     if (!page->is_in_table && page->format == PAGE_JSON)
         json_open(&page->json, key, '[');
@@ -169,6 +180,8 @@ void page_table(struct page *page, const char *key, const struct table *table) {
     print_rows(page, key, table);
     if (page->format == PAGE_JSON)
         json_close(&page->json, ']');
+    if (page->is_markdown)
+        fputc('\n', page->out);
     page->is_in_table = false;
     free(page->widths);
     page->widths = NULL;
@@ -177,4 +190,12 @@ void page_table(struct page *page, const char *key, const struct table *table) {
 void page_table_once(struct page *page, const char *key, struct table *table) {
     page_table(page, key, table);
     table_free(table);
+}
+
+void page_fold(struct page *page, const char *title) {
+    fprintf(page->out, "<details><summary>%s</summary>\n\n", title);
+}
+
+void page_unfold(struct page *page) {
+    fputs("</details>\n", page->out);
 }

@@ -14,7 +14,8 @@ enum page_format {
 struct page {
     FILE *out;
     enum page_format format;
-    int width; /* of text */
+    bool is_markdown; /* of PAGE_TEXT: nothing is then wrapped or dropped */
+    int width;        /* of text */
     enum charset charset;
     struct json json;
     bool has_content;
@@ -29,6 +30,10 @@ struct page page_on(FILE *out, enum page_format format, int width, enum charset 
 PRINTF_LIKE(3, 4) void page_prose(struct page *page, const char *lead, const char *format, ...);
 /* A blank line, unless nothing has been printed yet. */
 void page_break(struct page *page);
+
+/* In Markdown, what follows is folded under the title until page_unfold. */
+void page_fold(struct page *page, const char *title);
+void page_unfold(struct page *page);
 
 /* `key` names the table in an enclosing JSON object; otherwise it is NULL. */
 void page_table(struct page *page, const char *key, const struct table *table);

@@ -53,18 +53,17 @@ static void hand_over(struct builder *builder, const struct turn *giver, struct 
     if (woke_ns == UNKNOWN)
         return;
     size_t first = nodes_until(graph, &thread->nodes, giver->start_ns);
-    size_t awake = nodes_until(graph, &thread->nodes, woke_ns - 1);
-    if (awake < first || awake == thread->nodes.count)
+    const struct node_list *waiting = &builder->threads[giver->thread].nodes;
+    uint32_t source = last_node_until(graph, waiting, woke_ns - 1);
+    size_t awake = nodes_until(graph, &thread->nodes, builder_time(builder, source));
+    if (!source || awake < first || awake == thread->nodes.count)
         return;
     for (size_t i = first; i < awake; i++)
         if (graph_node(graph, thread->nodes.items[i])->spent != SPENT_HOST)
             return;
     for (size_t i = first; i < awake; i++)
         graph_node(graph, thread->nodes.items[i])->spent = SPENT_IDLE;
-    graph_add_edge(graph,
-                   last_node_until(graph, &builder->threads[giver->thread].nodes, woke_ns - 1),
-                   thread->nodes.items[awake], EDGE_HAND_OVER);
-    const struct node_list *waiting = &builder->threads[giver->thread].nodes;
+    graph_add_edge(graph, source, thread->nodes.items[awake], EDGE_HAND_OVER);
     size_t next = nodes_until(graph, waiting, taker->start_ns);
     taker->first_node = awake;
     taker->outer = next < waiting->count ? graph_node(graph, waiting->items[next])->context : 0;
