@@ -138,6 +138,7 @@ sources += files(
   'profile/breakdown.c',
   'profile/codec.c',
   'profile/communication.c',
+  'profile/ncu_command.c',
   'profile/lacks.c',
   'profile/profile.c',
   'profile/scope.c',

@@ -13,6 +13,7 @@ sources += files(
   'pattern.c',
   'progress.c',
   'relay.c',
+  'shell.c',
   'sorter.c',
   'spill.c',
   'text.c',

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/child.h"
@@ -42,16 +43,10 @@ static void put_text(const struct recorder *recorder, enum spool_kind kind, int6
                      &(struct spool_record){kind, spool_now(), {text}, .number = number});
 }
 
-/* Quoted so that it can be pasted into a shell. */
 static char *command_line(char *const *arguments) {
     struct buffer line = {0};
-    for (; *arguments; arguments++) {
-        bool is_plain = **arguments && !strpbrk(*arguments, " \t\n\"'\\$`!*?[]{}()<>|&;#~");
-        buffer_printf(&line, "%s%s", line.size ? " " : "", is_plain ? "" : "'");
-        for (const char *next = *arguments; *next; next++)
-            buffer_printf(&line, *next == '\'' ? "'\\%c'" : "%c", *next);
-        buffer_add_text(&line, is_plain ? "" : "'");
-    }
+    for (; *arguments; arguments++)
+        shell_add_word(&line, *arguments);
     return buffer_take(&line);
 }
 

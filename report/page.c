@@ -1,5 +1,6 @@
 #include "report/page.h"
 
+#include "base/shell.h"
 #include "report/markdown.h"
 
 #include <math.h>
@@ -190,6 +191,18 @@ void page_table(struct page *page, const char *key, const struct table *table) {
 void page_table_once(struct page *page, const char *key, struct table *table) {
     page_table(page, key, table);
     table_free(table);
+}
+
+void page_command(struct page *page, int indent, const char *command) {
+    char *safe = text_safe(command, page->charset);
+    const char *rest = safe;
+    if (page->is_markdown)
+        fprintf(page->out, "```\n%s\n```\n\n", safe);
+    for (char *line; !page->is_markdown && (line = shell_next_line(&rest, page->width - indent));) {
+        fprintf(page->out, "%*s%s\n", indent, "", line);
+        free(line);
+    }
+    free(safe);
 }
 
 void page_fold(struct page *page, const char *title) {

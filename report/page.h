@@ -28,6 +28,8 @@ struct page page_on(FILE *out, enum page_format format, int width, enum charset 
 /* Text is made safe and wrapped. `lead` starts the first line, and the others are indented to
  * match. */
 PRINTF_LIKE(3, 4) void page_prose(struct page *page, const char *lead, const char *format, ...);
+/* A command for a shell, which can be pasted as it is printed. */
+void page_command(struct page *page, int indent, const char *command);
 /* A blank line, unless nothing has been printed yet. */
 void page_break(struct page *page);
 

@@ -128,6 +128,8 @@ void section_finding(struct page *page, const struct finding *finding, bool by_g
     char *advice = finding_advice_text(finding);
     section_item(page, finding_figure(finding, by_gain).text, text);
     page_prose(page, "            ", "Advice: %s", advice);
+    if (finding->ncu_command)
+        page_command(page, 12, finding->ncu_command);
     free(text);
     free(advice);
 }

@@ -48,6 +48,7 @@ void summary_json_finding(struct json *json, const char *key, const struct findi
     json_text(json, "title", finding->title);
     json_text(json, "text", finding->text);
     json_text(json, "advice", finding->advice);
+    json_text(json, "ncu_command", finding->ncu_command);
     json_integer(json, "cost_ns", finding->cost_ns);
     json_integer(json, "step_cost_ns", finding->step_cost_ns);
     const struct gain *gain = &finding->gain;

@@ -64,7 +64,7 @@ void check_precision(struct pass *pass) {
     draft_report(pass,
                  &(struct draft){"tensor-cores-unused", "Tensor cores unused",
                                  advise(pass, is_convolution, symptom.evidence),
-                                 draft_per_gpu(pass, symptom)},
+                                 draft_per_gpu(pass, symptom), .is_of_kernel = true},
                  xasprintf("Single-precision %s such as %s run without tensor cores for %s%s. TF32 "
                            "or bf16 would use them, but changes the rounding.",
                            !convolutions_ns ? "matrix products"

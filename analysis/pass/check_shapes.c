@@ -149,7 +149,7 @@ static void check_small_grids(struct pass *pass) {
                   units_count(trace_device(pass->trace, worst->device)->multiprocessors).text);
     draft_report(pass,
                  &(struct draft){"small-grid", "Grid smaller than the GPU",
-                                 advice_on_grid(pass, type), waste.symptom},
+                                 advice_on_grid(pass, type), waste.symptom, .is_of_kernel = true},
                  end_with_others(pass, &text, &waste));
 }
 
@@ -190,7 +190,7 @@ static void check_occupancy(struct pass *pass) {
         &(struct draft){"low-occupancy", "Low occupancy",
                         advice_on_occupancy(pass, trace_type(pass->trace, worst->type),
                                             threads < 32 ? LIMITER_BLOCKS : occupancy.limiter),
-                        waste.symptom},
+                        waste.symptom, .is_of_kernel = true},
         end_with_others(pass, &text, &waste));
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/pass/draft.h"
 
 #include "analysis/pass/time.h"
+#include "analysis/profile/ncu_command.h"
 #include "trace/read/identity.h"
 
 #include <stdio.h>
@@ -40,6 +41,16 @@ static char *with_line(struct pass *pass, char *text, int64_t evidence) {
     return longer;
 }
 
+static const char *ncu_command_for(struct pass *pass, int64_t evidence) {
+    struct event kernel;
+    char *command = trace_event(pass->trace, evidence, &kernel)
+                        ? ncu_command(pass->trace, pass->profile, &kernel, pass->request.progress)
+                        : NULL;
+    const char *kept = command ? profile_text(pass->profile, command) : NULL;
+    free(command);
+    return kept;
+}
+
 void draft_report(struct pass *pass, const struct draft *draft, char *text) {
     text = draft->names_its_code ? text : with_line(pass, text, draft->symptom.evidence.event);
     struct profile *profile = pass->profile;
@@ -59,6 +70,8 @@ void draft_report(struct pass *pass, const struct draft *draft, char *text) {
         draft->is_of_wall_time
             ? percent_of(symptom->ns, breakdown_wall(&profile->breakdown)) >= STARTUP_PERCENT
             : percent_of(symptom->ns, draft_span_ns(pass)) >= SHOWN_PERCENT;
+    if (is_costly && draft->is_of_kernel)
+        finding.ncu_command = ncu_command_for(pass, symptom->evidence.event);
     if (is_costly && symptom->count >= draft->least_count)
         array_push(&profile->findings, finding);
     else if (symptom->ns > 0 || symptom->count > 0)

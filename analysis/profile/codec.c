@@ -130,6 +130,7 @@ static void code_finding(struct codec *codec, struct finding *finding) {
     code_maybe(codec, &finding->step_cost_ns);
     code_maybe(codec, &finding->rank);
     code_evidence(codec, &finding->evidence);
+    code_optional_text(codec, &finding->ncu_command);
 }
 
 void code_findings(struct codec *codec, struct finding_list *findings) {

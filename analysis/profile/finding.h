@@ -23,8 +23,9 @@ struct finding {
     int64_t cost_ns;    /* the time at stake. Findings overlap, so these do not add up */
     int64_t count;      /* the calls, copies or launches behind it; UNKNOWN if it has none */
     struct evidence evidence;
-    int64_t step_cost_ns; /* of `cost_ns`, for each steady step; UNKNOWN if it is not of steps */
-    int64_t rank;         /* the one that it blames, or UNKNOWN */
+    int64_t step_cost_ns;    /* of `cost_ns`, for each steady step; UNKNOWN if it is not of steps */
+    int64_t rank;            /* the one that it blames, or UNKNOWN */
+    const char *ncu_command; /* measures the kernel that it is about, or NULL */
     struct gain gain;
 };
 

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/demangle.h"
 #include "base/pattern.h"
+#include "base/shell.h"
 #include "base/units.h"
 #include "config.h"
 
@@ -129,6 +130,20 @@ static void characters_encode_as_utf8(void **state) {
     buffer_free(&text);
 }
 
+static void commands_are_quoted_and_broken_between_words(void **state) {
+    (void)state;
+    static const char *const words[] = {"./run", "it's a test", "", "$HOME", "x"};
+    struct buffer command = {0};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        shell_add_word(&command, words[i]);
+    const char *rest = buffer_text(&command);
+    assert_made(shell_next_line(&rest, 12), "./run \\");
+    assert_made(shell_next_line(&rest, 12), "'it'\\''s a test' \\");
+    assert_made(shell_next_line(&rest, 12), "'' '$HOME' x");
+    assert_null(shell_next_line(&rest, 12));
+    buffer_free(&command);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hostile_text_is_escaped),
@@ -139,6 +154,7 @@ int main(void) {
         cmocka_unit_test(patterns_follow_case_and_survive_bad_text),
         cmocka_unit_test(a_runaway_pattern_gives_up_and_says_so),
         cmocka_unit_test(symbols_demangle),
+        cmocka_unit_test(commands_are_quoted_and_broken_between_words),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
  * index among events of its name, the work that it launched, and the stages of its launch. */
 #include "tui/model/detail.h"
 
+#include "analysis/profile/ncu_command.h"
 #include "tui/model/path_view.h"
 #include "tui/model/range.h"
 
@@ -194,6 +195,10 @@ static void run_detail(struct task *task, struct workspace *workspace) {
         work->details[side].count = count_named(workspace, work, side);
         find_range_work(workspace, work, side);
         find_cause(workspace, work, side);
+        if (work->search.results)
+            work->details[side].ncu_command =
+                ncu_command(workspace->traces[side], work->search.results->profiles[side],
+                            &work->events[side], workspace->progress);
     }
 }
 
@@ -202,6 +207,7 @@ static void start_stage(struct viewer *viewer, enum task_kind kind);
 static void free_details(struct event_detail *details) {
     for (int side = 0; side < SIDE_COUNT; side++) {
         array_free(&details[side].launched);
+        free(details[side].ncu_command);
         if (details[side].story)
             table_free(details[side].story);
         details[side] = (struct event_detail){0};

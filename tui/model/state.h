@@ -125,6 +125,7 @@ struct event_detail {
     bool has_interval;
     struct record_interval interval;
     struct event_cause cause;
+    char *ncu_command;      /* or NULL */
     struct range_work work; /* of a range or its projection; none until it is counted */
 };
 

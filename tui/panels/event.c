@@ -1,5 +1,6 @@
 /* The Event panel: all that is known of the selected event, and of its twin. */
 #include "analysis/math/occupancy.h"
+#include "analysis/profile/ncu_command.h"
 #include "base/units.h"
 #include "trace/message.h"
 #include "trace/read/identity.h"
@@ -384,6 +385,18 @@ static void add_story(const struct subject *of) {
     sheet_table_text(of->sheet, of->detail->story, false);
 }
 
+static void add_ncu_command(const struct subject *of) {
+    if (!of->detail || !of->detail->ncu_command || !of->viewer->whole)
+        return;
+    const char *caveat = ncu_command_caveat(of->viewer->whole->profiles[of->side]);
+    sheet_gap(of->sheet);
+    panel_begin_fact(of->sheet, "Measure it");
+    panel_add_command(of->sheet, of->detail->ncu_command);
+    panel_begin_fact(of->sheet, "");
+    sheet_wrapf(of->sheet, ROLE_FAINT, "Then add --ncu ncu.csv to see the result here. %s",
+                caveat ? caveat : "");
+}
+
 static void add_full_name(const struct subject *of) {
     const char *label = labels_text(of->viewer, of->side, of->event->type);
     int room = sheet_room(of->sheet) - 2;
@@ -410,6 +423,7 @@ static struct subject subject_of(struct viewer *viewer, struct sheet *sheet, int
 static void add_everything(struct subject of) {
     add_facts(&of);
     add_story(&of);
+    add_ncu_command(&of);
     add_full_name(&of);
     event_code_add_stack(of.viewer, of.sheet, of.side);
 }

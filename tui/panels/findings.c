@@ -16,6 +16,10 @@ static void add_advice(struct viewer *viewer, struct sheet *sheet, const struct 
     sheet_tab(sheet, INDENT);
     sheet_text(sheet, ROLE_BETTER, "Try: ");
     sheet_wrap(sheet, ROLE_FAINT, digest_advice(viewer, finding));
+    if (!finding->ncu_command)
+        return;
+    sheet_tab(sheet, INDENT);
+    panel_add_command(sheet, finding->ncu_command);
 }
 
 static void add_finding(struct viewer *viewer, struct sheet *sheet, const struct finding *finding,

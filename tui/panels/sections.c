@@ -1,6 +1,7 @@
 /* What several panels write: the heading of one run's section, a fact, and the rows of a table. */
 #include "tui/panels/sections.h"
 
+#include "base/shell.h"
 #include "tui/panels/open.h"
 
 void panel_add_heading(const struct viewer *viewer, struct sheet *sheet, int side,
@@ -19,6 +20,14 @@ void panel_begin_fact(struct sheet *sheet, const char *label) {
     sheet_tab(sheet, 2);
     sheet_text(sheet, ROLE_FAINT, label);
     sheet_tab(sheet, 2 + LABEL_WIDTH);
+}
+
+void panel_add_command(struct sheet *sheet, const char *command) {
+    int x = sheet->x, columns = sheet_room(sheet);
+    for (char *line; (line = shell_next_line(&command, columns)); free(line)) {
+        sheet->x = x;
+        sheet_wrap(sheet, ROLE_TEXT, line);
+    }
 }
 
 void panel_add_fact(struct sheet *sheet, const char *label, char *text) {
