@@ -5,6 +5,7 @@
 #include "analysis/pass/lacks.h"
 #include "analysis/pass/store.h"
 #include "analysis/pass/walk.h"
+#include "analysis/profile/windows.h"
 #include "base/units.h"
 #include "trace/read/derived.h"
 
@@ -24,9 +25,10 @@ static bool rests_on_steps(const struct collector *collector) {
     return collector == &steps_collector;
 }
 
-/* A part of a run has a loop only if it was selected by its steps. */
+/* A part of a run has a loop only if it is a window, or was selected by its steps. */
 static struct collector_list listed_for(const struct scope *scope, enum profile_detail detail) {
-    bool has_loop = !scope->within && (scope->has_steps || !scope->has_range);
+    bool has_loop =
+        !scope->within && (scope->has_steps || scope->window.is_set || !scope->has_range);
     struct collector_list list = {0};
     for (size_t i = 0; collector_at(i); i++)
         if (collector_at(i)->detail <= detail && (has_loop || !rests_on_steps(collector_at(i))))
@@ -176,13 +178,33 @@ static void drop_hidden(struct profile *profile, struct resolved_scope *resolved
         drop_hidden(profile->loop->steady, resolved);
 }
 
+/* Whether it tells only of lacks that lie outside the scope's time. */
+static bool is_of_other_times(const struct profile *profile, const char *warning) {
+    bool is_of_lack = false;
+    array_for_each (lack, &profile->lacks) {
+        if (lack->text == warning && scope_has_lack(&profile->scope, lack))
+            return false;
+        is_of_lack |= lack->text == warning;
+    }
+    return is_of_lack;
+}
+
+static void drop_warnings_outside(struct profile *profile) {
+    size_t kept = 0;
+    array_for_each (warning, &profile->warnings)
+        if (!is_of_other_times(profile, *warning))
+            profile->warnings.items[kept++] = *warning;
+    profile->warnings.count = kept;
+}
+
 /* Sets the scope's range to that of its steps, the last of which may lie beyond the loop. */
 static bool select_steps(const struct profile *profile, struct scope *scope, struct error *error) {
     const struct found_steps *found = profile_find_section(profile, &found_steps_section);
     const struct steps *steps = &found->steps;
     if (steps->count == 0)
         return fail(error,
-                    "--steps: this run has no loop. %s Say what begins a step with --step-marker",
+                    "--steps: this %s has no loop. %s Say what begins a step with --step-marker",
+                    scope->window.is_set ? "window" : "run",
                     found->no_loop ? found->no_loop : "It has no GPU work on a timeline.");
     if (scope->first_step >= steps->count)
         return fail(error, "--steps: there is no step %s; the last is %s",
@@ -199,7 +221,10 @@ static struct profile *find_steps(struct trace *trace, const struct scope *scope
                                   const struct progress *progress, struct error *error) {
     struct job job = {trace, {.scope = *scope, .progress = progress}};
     array_push(&job.wanted, &steps_collector);
-    struct profile *profile = load_and_complete(&job, error);
+    if (scope->window.is_set)
+        job.request.scope = scope_of_loop(scope);
+    struct profile *profile = scope->window.is_set ? compute(&job, profile_new(trace, scope), error)
+                                                   : load_and_complete(&job, error);
     job_free(&job);
     return profile && select_steps(profile, &profile->scope, error) ? profile : discard(profile);
 }
@@ -212,6 +237,8 @@ struct profile *profile_get_lacks(struct trace *trace, const struct progress *pr
 
 bool analysis_resolve_steps(struct trace *trace, struct scope *scope,
                             const struct progress *progress, struct error *error) {
+    if (!windows_resolve(trace, scope, error))
+        return false;
     struct profile *profile = scope->has_steps ? find_steps(trace, scope, progress, error) : NULL;
     bool ok = !scope->has_steps || (profile && select_steps(profile, scope, error));
     profile_free(profile);
@@ -244,8 +271,10 @@ static struct profile *run_job(struct job *job, struct resolved_scope *filter,
 struct profile *profile_get_with(struct trace *trace, const struct scope *scope,
                                  enum profile_detail detail, const struct collector *extra,
                                  const struct progress *progress, struct error *error) {
-    const struct scope whole = {0};
-    scope = scope ? scope : &whole;
+    struct scope own = scope ? *scope : (struct scope){0};
+    if (!windows_resolve(trace, &own, error))
+        return NULL;
+    scope = &own;
     struct scope by_name = {.filter = scope->filter, .names = scope->names, .run = scope->run};
     struct resolved_scope *filter = scope_resolve(trace, &by_name, progress, error);
     if (!filter)
@@ -256,6 +285,8 @@ struct profile *profile_get_with(struct trace *trace, const struct scope *scope,
     struct profile *profile = run_job(&job, filter, error);
     if (profile)
         profile->detail = detail;
+    if (profile && scope->window.is_set)
+        drop_warnings_outside(profile);
     if (profile && scope->filter)
         drop_hidden(profile, filter);
     bool ok = profile && scope_ok(filter, error) && trace_ok(trace, error);

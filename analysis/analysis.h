@@ -25,8 +25,8 @@ struct profile *profile_get_with(struct trace *trace, const struct scope *scope,
 struct profile *profile_get_lacks(struct trace *trace, const struct progress *progress,
                                   struct error *error);
 
-/* For a reader of events: if the scope has steps, sets its range to theirs. It fails where the run
- * has no such steps. */
+/* For a reader of events: if the scope has steps or a window, sets its range to theirs. It fails
+ * where the run has no such steps or window. */
 bool analysis_resolve_steps(struct trace *trace, struct scope *scope,
                             const struct progress *progress, struct error *error);
 

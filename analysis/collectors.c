@@ -13,6 +13,7 @@
     X(threads)                                                                                     \
     X(communication)                                                                               \
     X(first_use)                                                                                   \
+    X(sensors)                                                                                     \
     X(findings)                                                                                    \
     X(steps)                                                                                       \
     X(loop)                                                                                        \

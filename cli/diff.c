@@ -13,6 +13,8 @@ struct job {
     struct diff_request request;
     double gate; /* a fraction; NAN for none */
     ARRAY(const char *) pairs;
+    ARRAY(const char *) windows; /* as given: one for both sides, or one for each */
+    struct scope scopes[SIDE_COUNT];
     ARRAY(struct trace *) traces;
     ARRAY(struct profile *) profiles;
 };
@@ -32,8 +34,12 @@ static bool read_percent(const struct invocation *call, const char *name, double
 
 static bool read_sides(const struct invocation *call, struct job *job) {
     size_t all = call->operands.count;
-    job->request.is_within_run = all == 1 && option_given(call, "steps");
-    all += job->request.is_within_run;
+    array_for_each (option, &call->options)
+        if (strcmp(option->spec->name, "window") == 0)
+            array_push(&job->windows, option->value);
+    bool is_of_windows = all == 1 && job->windows.count > 1;
+    job->request.is_within_run = all == 1 && !is_of_windows && option_given(call, "steps");
+    all += job->request.is_within_run || is_of_windows;
     size_t of_a = all == 2 ? 1 : 0;
     int dividers = 0;
     array_for_each (option, &call->options) {
@@ -45,16 +51,25 @@ static bool read_sides(const struct invocation *call, struct job *job) {
     job->request.run_count[SIDE_A] = of_a;
     job->request.run_count[SIDE_B] = all - of_a;
     if (of_a == 0 || of_a == all)
-        command_misused(
-            call, "give two runs, repeated runs as A1 A2... --vs B1 B2..., or one run and --steps");
+        command_misused(call, "give two runs, repeated runs as A1 A2... --vs B1 B2..., or one run "
+                              "with --steps or with --window twice");
     return of_a > 0 && of_a < all;
+}
+
+static bool read_scopes(const struct invocation *call, struct job *job) {
+    job->scopes[SIDE_A] = job->scopes[SIDE_B] = job->options.scope;
+    if (job->windows.count <= SIDE_COUNT)
+        return job->windows.count < SIDE_COUNT ||
+               reports_read_window(call, job->windows.items[SIDE_A], &job->scopes[SIDE_A]);
+    command_misused(call, "give --window once for both sides, or twice: for A and for B");
+    return false;
 }
 
 static bool read_job(const struct invocation *call, struct job *job) {
     job->gate = NAN;
     job->request.threshold = DIFF_DEFAULT_THRESHOLD;
     if (!read_sides(call, job) || !reports_read_options(call, &job->options) ||
-        !read_percent(call, "threshold", &job->request.threshold) ||
+        !read_scopes(call, job) || !read_percent(call, "threshold", &job->request.threshold) ||
         !read_percent(call, "fail-if-slower", &job->gate))
         return false;
     array_for_each (pair, &job->pairs) {
@@ -76,9 +91,10 @@ static const char *path_of(const struct invocation *call, size_t run) {
 
 static bool select_typical_step(const struct invocation *call, struct trace *trace,
                                 struct scope *scope, struct error *error) {
-    struct profile *whole = reports_profile(call, path_of(call, 0), trace,
-                                            &(struct scope){.step_marker = scope->step_marker},
-                                            PROFILE_OVERVIEW, error);
+    struct profile *whole =
+        reports_profile(call, path_of(call, 0), trace,
+                        &(struct scope){.step_marker = scope->step_marker, .window = scope->window},
+                        PROFILE_OVERVIEW, error);
     if (whole && whole->loop)
         scope->first_step = scope->last_step = whole->loop->typical.number;
     profile_free(whole);
@@ -97,7 +113,7 @@ static struct diff *compare(const struct invocation *call, struct job *job, stru
     job->request.names = names_new(job->traces.items, job->traces.count);
     for (size_t run = 0; run < job->traces.count; run++) {
         struct trace *trace = job->traces.items[run];
-        struct scope scope = job->options.scope;
+        struct scope scope = job->scopes[request_side(&job->request, run)];
         scope.names = job->request.names;
         scope.run = run;
         if (job->request.is_within_run && run == 0 &&
@@ -116,9 +132,8 @@ static struct diff *compare(const struct invocation *call, struct job *job, stru
     return diff_new(&job->request, error);
 }
 
-static char *side_title(const struct invocation *call, const struct job *job, size_t first,
-                        size_t count) {
-    const char *path = path_of(call, first);
+static char *runs_title(const struct invocation *call, const struct job *job, const char *path,
+                        size_t first, size_t count) {
     const struct scope *scope = &job->profiles.items[first]->scope;
     if (job->request.is_within_run && first == 0)
         return xasprintf("the typical step %lld of %s", (long long)scope->first_step, path);
@@ -126,6 +141,17 @@ static char *side_title(const struct invocation *call, const struct job *job, si
         return xasprintf("step%s %s of %s", scope->last_step > scope->first_step ? "s" : "",
                          option_value(call, "steps"), path);
     return count == 1 ? xstrdup(path) : xasprintf("%s and %zu more", path, count - 1);
+}
+
+static char *side_title(const struct invocation *call, const struct job *job, size_t first,
+                        size_t count) {
+    const struct scope_window *window = &job->profiles.items[first]->scope.window;
+    char *run = window->is_set ? xasprintf("window %lld of %s", (long long)window->number,
+                                           path_of(call, first))
+                               : xstrdup(path_of(call, first));
+    char *title = runs_title(call, job, run, first, count);
+    free(run);
+    return title;
 }
 
 static void print_diff(const struct invocation *call, const struct job *job,
@@ -173,6 +199,7 @@ static int run_diff(const struct invocation *call) {
     array_free(&job.profiles);
     array_free(&job.traces);
     array_free(&job.pairs);
+    array_free(&job.windows);
     return status;
 }
 
@@ -187,13 +214,15 @@ static const struct option_spec options[] = {
 
 const struct command diff_command = {
     .name = "diff",
-    .operands = "A B | A1 A2... --vs B1 B2... | RUN --steps N",
+    .operands = "A B | A1 A2... --vs B1 B2... | RUN --steps N | RUN --window N --window M",
     .summary = "Say what changed between two runs, and what is only noise",
     .details = "Where both runs have a loop, it leads with the step. With one run and --steps, it "
-               "compares those steps with a typical one. A change is slower, faster, same or "
+               "compares those steps with a typical one. With --window twice, A is the first "
+               "window and B the second. A change is slower, faster, same or "
                "unsure. With repeated runs, the spread between them decides.\n\n"
                "--fail-if-slower looks at the active span, from first to last GPU work, or at what "
-               "--filter, --range, --within or --steps selects. With --gate step it looks at the "
+               "--filter, --range, --within, --window or --steps selects. With --gate step it "
+               "looks at the "
                "mean steady step, and passes what may be noise.",
     .options = {options, format_options, scope_options, top_options},
     .min_operands = 1,

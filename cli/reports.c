@@ -24,6 +24,7 @@ const struct option_spec scope_options[] = {
     {"within", 0, "REGEX", NULL, "Only work launched inside NVTX ranges that match"},
     {"range", 0, "FROM:TO", NULL, "Only this time of the run, as in 1.2s:1.5s"},
     {"steps", 0, "N|FROM:TO", NULL, "Only these steps, counted from 0, the last included"},
+    {"window", 0, "N|last", NULL, "Only this window of the recording, counted from 0"},
     {"step-marker", 0, "REGEX", NULL, "The range or kernel that begins a step"},
     {0},
 };
@@ -111,6 +112,20 @@ static bool read_steps(const struct invocation *call, struct scope *scope) {
     return false;
 }
 
+bool reports_read_window(const struct invocation *call, const char *given, struct scope *scope) {
+    const char *text = given;
+    scope->window = (struct scope_window){.is_set = given != NULL, .number = LAST_WINDOW};
+    if (!given)
+        return true;
+    if (!text_equal(given, "last") && (!parse_step(&text, &scope->window.number) || *text))
+        command_misused(call, "--window takes a number from 0, or last, not '%s'", given);
+    else if (scope->has_range)
+        command_misused(call, "--window and --range both select a time: give one of them");
+    else
+        return true;
+    return false;
+}
+
 static bool read_pattern(const struct invocation *call, const char *name, const char **source) {
     *source = option_value(call, name);
     if (!*source)
@@ -142,6 +157,7 @@ bool reports_read_options(const struct invocation *call, struct report_options *
     }
     options->length.top = (size_t)min_i64(count, LARGEST_TOP);
     return read_steps(call, &options->scope) &&
+           reports_read_window(call, option_value(call, "window"), &options->scope) &&
            read_pattern(call, "step-marker", &options->scope.step_marker) &&
            read_pattern(call, "filter", &options->scope.filter) &&
            read_pattern(call, "within", &options->scope.within);

@@ -8,7 +8,7 @@
 
 extern const struct option_spec format_options[]; /* --format */
 extern const struct option_spec scope_options[];  /* --filter, and those that select a time */
-#define TIME_OPTIONS (&scope_options[2])          /* --range, --steps, --step-marker */
+#define TIME_OPTIONS (&scope_options[2])          /* --range, --steps, --window, --step-marker */
 extern const struct option_spec top_options[];    /* --top, --full */
 extern const struct option_spec ncu_options[];    /* --ncu */
 
@@ -25,6 +25,8 @@ struct report_options {
 
 /* False after it has printed why the usage is wrong. */
 bool reports_read_options(const struct invocation *call, struct report_options *options);
+/* The same for one value of --window, which may be NULL. */
+bool reports_read_window(const struct invocation *call, const char *given, struct scope *scope);
 
 /* One RUN, opened for a report. */
 struct opened_run {

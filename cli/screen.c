@@ -64,8 +64,12 @@ static bool resolve_scope(const struct invocation *call, struct trace *trace, st
                     units_duration(scope->from_ns).text, units_duration(run->wall_ns).text);
     struct scope marked = {.has_steps = true, .step_marker = scope->step_marker};
     bool checks_marker = scope->step_marker && !scope->has_steps;
-    if (!analysis_resolve_steps(trace, checks_marker ? &marked : scope, call->progress, error))
+    if ((checks_marker && !analysis_resolve_steps(trace, &marked, call->progress, error)) ||
+        !analysis_resolve_steps(trace, scope, call->progress, error))
         return false;
+    /* The viewer numbers steps through the whole run, so what a window selects is just a time. */
+    if (scope->window.is_set)
+        scope->has_steps = scope->window.is_set = false;
     if (!scope_limits_time(scope))
         return true;
     struct resolved_scope *resolved = scope_resolve(trace, scope, call->progress, error);

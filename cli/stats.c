@@ -173,7 +173,7 @@ const struct command stats_command = {
         "By default it prints those of these that have rows: nvtx_sum, osrt_sum, openacc_sum, "
         "cuda_api_sum, cuda_gpu_kern_sum, cuda_gpu_mem_time_sum, cuda_gpu_mem_size_sum, "
         "comm_sum, cpu_function_sum, ncu_sum.\n\n"
-        "On request: step_trace, critical_path_sum, source_sum, operator_sum, "
+        "On request: step_trace, window_trace, critical_path_sum, source_sum, operator_sum, "
         "cuda_gpu_kern_gb_sum, cuda_gpu_sum, "
         "cuda_kern_exec_sum, nvtx_gpu_proj_sum, mpi_event_sum, mpi_msg_size_sum, "
         "cuda_gpu_occupancy_sum, cpu_thread_sum, rank_sum, cuda_gpu_trace, cuda_api_trace, "

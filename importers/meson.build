@@ -47,6 +47,7 @@ sources += files(
   'nsys/gpu.c',
   'nsys/ids.c',
   'nsys/import.c',
+  'nsys/metrics.c',
   'nsys/mpi.c',
   'nsys/mpi_groups.c',
   'nsys/mpi_requests.c',

@@ -109,6 +109,8 @@ static void print_titles(struct page *page, const struct comparison_input *input
     section_title(page, "A: ", diff->first[SIDE_A], input->titles[SIDE_A]);
     section_title(page, "B: ", diff->first[SIDE_B], input->titles[SIDE_B]);
     struct scope scope = diff->first[SIDE_A]->scope;
+    scope.has_range &= !scope.window.is_set;
+    scope.window.is_set = false; /* the titles name it */
     section_scope(page, input->is_within_run ? &(struct scope){.filter = scope.filter} : &scope);
     if (scope.filter && diff->rows.count == 0)
         page_prose(page, "", "No name matches it.");

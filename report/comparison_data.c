@@ -221,6 +221,8 @@ void comparison_print_json(struct page *page, const struct comparison_input *inp
     write_figure(json, "active", &diff->active, diff->has_timeline);
     write_figure(json, "wall", &diff->wall, diff->has_timeline);
     write_figure(json, "selected", &diff->selected, diff->first[SIDE_A]->scope.filter != NULL);
+    json_real(json, "a_clock_mhz", diff->clock_mhz[SIDE_A]);
+    json_real(json, "b_clock_mhz", diff->clock_mhz[SIDE_B]);
     write_parts(json, diff);
     write_rows(json, diff);
     write_pairings(json, diff);

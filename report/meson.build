@@ -16,6 +16,7 @@ sources += files(
   'stats_steps.c',
   'stats_sums.c',
   'stats_traces.c',
+  'stats_windows.c',
   'summary.c',
   'summary_data.c',
   'summary_loop.c',

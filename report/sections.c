@@ -2,6 +2,7 @@
 
 #include "analysis/explain/comm_prose.h"
 #include "analysis/explain/gain_prose.h"
+#include "analysis/profile/windows.h"
 #include "base/units.h"
 #include "report/tables_code.h"
 #include "report/tables_comm.h"
@@ -18,16 +19,36 @@ void section_title(struct page *page, const char *lead, const struct profile *pr
     buffer_free(&text);
 }
 
+void section_window(struct page *page, const struct scope *scope) {
+    const struct scope_window *window = &scope->window;
+    if (window->is_set)
+        page_prose(page, "", "Only window %lld, the %s from %s on.", (long long)window->number,
+                   units_duration(window->to_ns - window->from_ns).text,
+                   units_duration(window->from_ns).text);
+}
+
+void section_windows(struct page *page, const struct report_run *run) {
+    struct stretches windows = windows_of(run->trace);
+    if (windows.count > 1 && !scope_limits_time(&run->profile->scope))
+        page_prose(page, "",
+                   "This is all %s windows together. `stats -r window_trace` lists them, and "
+                   "--window N chooses one.",
+                   units_count((int64_t)windows.count).text);
+    array_free(&windows);
+}
+
 void section_scope(struct page *page, const struct scope *scope) {
+    bool has_range = scope->has_range && !scope->window.is_set;
+    section_window(page, scope);
     if (scope->has_steps && scope->first_step == scope->last_step)
         page_prose(page, "", "Only step %lld.", (long long)scope->first_step);
     else if (scope->has_steps)
         page_prose(page, "", "Only steps %lld to %lld.", (long long)scope->first_step,
                    (long long)scope->last_step);
-    else if (scope->has_range && scope->to_ns >= TRACE_MAX_TIME)
+    else if (has_range && scope->to_ns >= TRACE_MAX_TIME)
         page_prose(page, "", "Only the time from %s on.",
                    units_duration(max_i64(scope->from_ns, 0)).text);
-    else if (scope->has_range)
+    else if (has_range)
         page_prose(page, "", "Only the time from %s to %s.",
                    units_duration(max_i64(scope->from_ns, 0)).text,
                    units_duration(scope->to_ns).text);

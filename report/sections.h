@@ -16,6 +16,9 @@ static inline size_t report_rows(struct report_length length, bool is_short) {
 /* "before.db, on NVIDIA H200, from Nsight Systems" */
 void section_title(struct page *page, const char *lead, const struct profile *profile,
                    const char *title);
+void section_window(struct page *page, const struct scope *scope); /* the chosen one, if any */
+/* Says how to choose a window, where a whole run has several. */
+void section_windows(struct page *page, const struct report_run *run);
 void section_scope(struct page *page, const struct scope *scope);
 /* The warnings, and what was done with a folder's files. */
 void section_warnings(struct page *page, const struct profile *profile);

@@ -1,6 +1,7 @@
 #include "report/stats.h"
 
 #include "report/stats_steps.h"
+#include "report/stats_windows.h"
 #include "report/tables_code.h"
 #include "report/tables_comm.h"
 
@@ -59,6 +60,7 @@ static const struct stats_report reports[] = {
     {"operator_sum", NULL, "Operators", false, PROFILE_OVERVIEW, stats_operators},
     {"critical_path_sum", NULL, "The critical path", .stream = stats_critical_path},
     {"step_trace", NULL, "Each step", .stream = stats_step_trace},
+    {"window_trace", NULL, "Each window", .stream = stats_window_trace},
     {"cuda_gpu_trace", "gputrace", "Each GPU operation", .stream = stats_gpu_trace},
     {"cuda_api_trace", "cudaapitrace", "Each CUDA call", .stream = stats_call_trace},
     {"cuda_event_trace", NULL, "GPU work and gaps between CUDA event records",

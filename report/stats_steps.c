@@ -40,9 +40,9 @@ bool stats_step_trace(const struct report_run *run, const struct stats_stream *t
         {"kind", "Kind", COLUMN_TEXT},
         {"text", "What a typical step lacks", COLUMN_NAME, 1},
     };
-    struct profile *profile =
-        profile_get_with(run->trace, &(struct scope){.step_marker = to->scope->step_marker},
-                         PROFILE_OVERVIEW, &steps_collector, to->progress, error);
+    const struct scope whole = scope_of_loop(to->scope);
+    struct profile *profile = profile_get_with(run->trace, &whole, PROFILE_OVERVIEW,
+                                               &steps_collector, to->progress, error);
     if (!profile)
         return false;
     struct table *table = table_new(columns, COUNT_OF(columns));

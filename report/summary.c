@@ -3,6 +3,7 @@
 #include "analysis/explain/comm_prose.h"
 #include "analysis/explain/gain_prose.h"
 #include "analysis/explain/prose.h"
+#include "analysis/explain/sensor_prose.h"
 #include "analysis/math/sums.h"
 #include "base/units.h"
 #include "report/summary_data.h"
@@ -60,7 +61,9 @@ static void print_paragraph(struct page *page, const struct report_run *run) {
     if (peak_memory_bytes(run->trace) != UNKNOWN && !scope_limits_time(&profile->scope))
         page_prose(page, "", "GPU memory peaks at %s.",
                    units_bytes(peak_memory_bytes(run->trace)).text);
+    section_sentence(page, sensors_text(profile));
     section_warnings(page, profile);
+    section_windows(page, run);
 }
 
 static void print_findings(struct page *page, const struct profile *profile) {

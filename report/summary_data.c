@@ -1,8 +1,11 @@
 #include "report/summary_data.h"
 
 #include "analysis/explain/prose.h"
+#include "analysis/explain/sensor_prose.h"
 #include "analysis/explain/step_prose.h"
 #include "analysis/math/sums.h"
+#include "analysis/names/sensors.h"
+#include "analysis/profile/windows.h"
 #include "report/tables_code.h"
 #include "report/tables_comm.h"
 #include "report/tables_step.h"
@@ -104,6 +107,53 @@ static void print_json_facts(struct json *json, const struct profile *profile) {
     json_close(json, ']');
 }
 
+/* `loop` is NULL for the energy of the whole scope. */
+static void print_json_energy(struct json *json, const struct energy *energy,
+                              const struct loop *loop) {
+    if (!energy->gpus) {
+        json_text(json, "energy", NULL);
+        return;
+    }
+    json_open_flat(json, "energy", '{');
+    if (loop)
+        json_real(json, "step_joules", loop_step_joules(loop));
+    json_real(json, "joules", energy->joules);
+    json_real(json, "watts", energy->watts);
+    json_integer(json, "measured_ns", energy->measured_ns);
+    json_integer(json, "gpus", energy->gpus);
+    json_real(json, "timing_error_percent", 100 * energy->error);
+    json_text(json, "source", energy->is_of_power ? "power" : "meter");
+    json_close(json, '}');
+}
+
+static void print_json_sensors(struct json *json, const struct sensors *sensors) {
+    json_open(json, "sensors", '[');
+    array_for_each (gpu, &sensors->gpus) {
+        char *reasons = throttle_words(gpu->reasons);
+        json_open_flat(json, NULL, '{');
+        json_text(json, "gpu", gpu->label);
+        json_integer(json, "kernel_ns", gpu->kernel_ns);
+        json_real(json, "clock_mhz", gpu_clock_mhz(gpu));
+        json_integer(json, "throttled_ns", gpu->throttled.is_sensed ? gpu->throttled.ns : UNKNOWN);
+        json_text(json, "throttle_reasons", *reasons ? reasons : NULL);
+        json_integer(json, "shared_ns", gpu->shared.is_sensed ? gpu->shared.ns : UNKNOWN);
+        json_real(json, "peak_celsius",
+                  gpu->hottest == UNKNOWN ? NAN : (double)gpu->hottest / 1000);
+        json_close(json, '}');
+        free(reasons);
+    }
+    json_close(json, ']');
+}
+
+static void print_json_windows(struct json *json, const struct report_run *run) {
+    const struct scope_window *chosen = &run->profile->scope.window;
+    struct stretches windows = windows_of(run->trace);
+    json_integer(json, "window", chosen->is_set ? chosen->number : UNKNOWN);
+    json_integer(json, "windows",
+                 run->profile->run.has_no_timeline ? UNKNOWN : (int64_t)windows.count);
+    array_free(&windows);
+}
+
 static void print_json_step(struct json *json, const struct loop *loop) {
     json_integer(json, "steps", loop->step_count);
     json_integer(json, "steady_steps", loop_steady_count(loop));
@@ -146,6 +196,8 @@ static void print_json_loop(struct page *page, const struct report_run *run) {
     json_integer(json, "slow_steps", loop->slow_count);
     json_integer(json, "slow_excess_ns", loop->slow_excess_ns);
     json_integer(json, "slow_period", loop->slow_period ? loop->slow_period : UNKNOWN);
+    print_json_energy(json, &loop->energy, loop);
+    print_json_sensors(json, &loop->steady->sensors);
     page_table_once(page, "slow", table_of_slow_steps(loop));
     page_table_once(page, "other_loops", table_of_other_loops(loop));
     page_table_once(page, "kernels", table_of_rows(&steady, KINDS_KERNELS, SIZE_MAX));
@@ -160,6 +212,9 @@ void summary_print_json(struct page *page, const struct stats_input *input) {
     json_open(&page->json, NULL, '{');
     print_json_facts(&page->json, run->profile);
     json_integer(&page->json, "peak_memory_bytes", peak_memory_bytes(run->trace));
+    print_json_energy(&page->json, &run->profile->sensors.energy, NULL);
+    print_json_sensors(&page->json, &run->profile->sensors);
+    print_json_windows(&page->json, run);
     print_json_loop(page, run);
     page_table_once(page, "causes", table_of_breakdown(run->profile, SIZE_MAX));
     page_table_once(page, "devices", table_of_devices(run));

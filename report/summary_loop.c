@@ -3,6 +3,7 @@
 #include "analysis/explain/comm_prose.h"
 #include "analysis/explain/gain_prose.h"
 #include "analysis/explain/prose.h"
+#include "analysis/explain/sensor_prose.h"
 #include "analysis/explain/step_prose.h"
 #include "analysis/math/sums.h"
 #include "base/units.h"
@@ -110,6 +111,7 @@ static void print_footer(struct page *page, const struct report_run *run, const 
     const struct profile *profile = run->profile;
     page_break(page);
     section_title(page, "", profile, title);
+    section_window(page, &profile->scope);
     if (profile->scope.filter)
         section_scope(page, &(struct scope){.filter = profile->scope.filter});
     if (profile->scope.filter && profile->rows.count == 0)
@@ -126,6 +128,10 @@ static void print_footer(struct page *page, const struct report_run *run, const 
     if (peak_memory_bytes(run->trace) != UNKNOWN)
         buffer_printf(&text, " GPU memory peaks at %s.",
                       units_bytes(peak_memory_bytes(run->trace)).text);
+    char *sensors = sensors_text(profile);
+    if (sensors)
+        buffer_printf(&text, " %s", sensors);
+    free(sensors);
     if (!is_full)
         buffer_add_text(&text, " For more, add --full.");
     section_sentence(page, buffer_take(&text));
@@ -134,6 +140,7 @@ static void print_footer(struct page *page, const struct report_run *run, const 
 void summary_print_loop(struct page *page, const struct stats_input *input, const char *title,
                         struct report_length length) {
     print_answer(page, input->run.profile, length.is_full);
+    section_windows(page, &input->run);
     print_findings(page, input->run.profile->loop, length.is_full);
     print_tables(page, input, length);
     print_footer(page, &input->run, title, length.is_full);

@@ -71,6 +71,7 @@ sources += files(
   'panels/time.c',
   'screen/code_row.c',
   'screen/colour_key.c',
+  'screen/counter_row.c',
   'screen/draw.c',
   'screen/frame.c',
   'screen/gpu_row.c',

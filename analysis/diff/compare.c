@@ -1,5 +1,6 @@
 #include "analysis/diff/compare.h"
 
+#include "analysis/diff/clocks.h"
 #include "analysis/diff/communication.h"
 #include "analysis/diff/lacks.h"
 #include "analysis/diff/notes.h"
@@ -221,6 +222,7 @@ static struct diff *compare(const struct diff_request *request, struct error *er
     diff_write_notes(diff, request);
     diff_write_story(diff, request);
     diff_write_step_story(diff, request);
+    diff_tell_clocks(diff, request);
     diff_tell_lacks(diff, request);
     return diff;
 }

@@ -155,7 +155,8 @@ struct diff {
     double threshold;
     bool has_timeline; /* false if a side has only durations: then only kernels compare */
     struct diff_time wall, active, kernel_sum;
-    struct diff_time selected; /* the summed time of the rows that a filter chose */
+    struct diff_time selected;    /* the summed time of the rows that a filter chose */
+    double clock_mhz[SIDE_COUNT]; /* of the kernels, in the steps if there is a `step`; or NAN */
     struct diff_part parts[PART_COUNT];
     struct step_diff *step;        /* NULL unless all runs have loops whose steps do like work */
     const char *no_step;           /* then why, if any run has a loop; else NULL */

@@ -96,7 +96,10 @@ static void take_doubtful(struct weighing *of, const struct run_lack *lack) {
     blame(of, lack->text, ns);
 }
 
+/* Whether its time was cut out of a longer run, wherever the work then stood. */
 static bool has_windows(const struct profile *profile) {
+    if (profile->scope.window.is_set && !profile->scope.has_steps && profile->run.wall_is_guessed)
+        return true;
     array_for_each (lack, &profile->lacks)
         if (lack_hides(lack) == UNSEEN_NOT_RECORDED && scope_has_lack(&profile->scope, lack))
             return true;
@@ -214,6 +217,8 @@ struct leeway leeway_of(const struct profile *own, const struct profile *other,
     struct leeway *leeway = &of.leeway;
     sum_add(&leeway->high_ns, cost_of_records(&of));
     sum_add(&leeway->high_ns, cost_of_edges(&of));
+    if (!leeway->why && own->scope.window.is_set && cost_of_edges(&of))
+        leeway->why = "Its window holds less work than the other, so their totals do not compare.";
     if (!leeway->why && leeway->high_ns)
         leeway->why = "Some launches have no record on the GPU, so some of its time was not seen.";
     if (is_of_steps(measure))

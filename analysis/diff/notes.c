@@ -95,7 +95,8 @@ static void note_missing_times(struct diff *diff) {
     const struct run_info *b = &diff->first[SIDE_B]->run;
     if (a->has_no_timeline != b->has_no_timeline)
         add_note(diff, xstrdup(measured_caveat));
-    if (diff->has_timeline && (a->wall_is_guessed || b->wall_is_guessed)) {
+    if (diff->has_timeline && !diff->first[SIDE_A]->scope.window.is_set &&
+        (a->wall_is_guessed || b->wall_is_guessed)) {
         const char *one = a->wall_is_guessed ? "A's" : "B's";
         add_note(
             diff,
@@ -131,7 +132,9 @@ void diff_write_notes(struct diff *diff, const struct diff_request *request) {
     note_missing_times(diff);
     if (request->is_within_run)
         return;
-    if (request_runs(request) == 2)
+    if (request_runs(request) == 2 && diff->first[SIDE_A]->scope.window.is_set)
+        add_note(diff, xstrdup("With one window a side, the spread between windows is unknown."));
+    else if (request_runs(request) == 2)
         add_note(diff,
                  xstrdup("With one run a side, the spread between runs is unknown. To measure it: "
                          "cuview diff A1 A2 A3 --vs B1 B2 B3"));

@@ -200,7 +200,9 @@ static void say_whole_runs(struct diff *diff) {
                      a->run.state == RUN_COMPLETE && b->run.state == RUN_COMPLETE;
     struct buffer text = {0};
     buffer_printf(&text, "%s %s for %s step%s in A, and %s for %s in B",
-                  are_whole ? "The whole run took" : "The recordings cover",
+                  are_whole                ? "The whole run took"
+                  : a->scope.window.is_set ? "The windows cover"
+                                           : "The recordings cover",
                   units_duration(diff->wall.ns[SIDE_A]).text, units_count(a->loop->step_count).text,
                   a->loop->step_count == 1 ? "" : "s", units_duration(diff->wall.ns[SIDE_B]).text,
                   units_count(b->loop->step_count).text);

@@ -188,15 +188,23 @@ char *step_lead(const struct profile *profile) {
     return buffer_take(&text);
 }
 
+/* The window that was chosen, or the whole run. */
+static struct scope_window extent_of(const struct profile *profile) {
+    return profile->scope.window.is_set
+               ? profile->scope.window
+               : (struct scope_window){.to_ns = max_i64(profile->run.wall_ns, 0)};
+}
+
 struct phases step_phases(const struct profile *profile) {
     const struct loop *loop = profile->loop;
     const struct lack_list *lacks = &profile->lacks;
-    int64_t wall_ns = profile->run.wall_ns;
-    return (struct phases){lacks_recorded_ns(lacks, 0, loop->start_ns),
+    struct scope_window whole = extent_of(profile);
+    return (struct phases){lacks_recorded_ns(lacks, whole.from_ns, loop->start_ns),
                            lacks_recorded_ns(lacks, loop->start_ns, loop->steady_start_ns),
                            lacks_recorded_ns(lacks, loop->steady_start_ns, loop->end_ns),
-                           lacks_recorded_ns(lacks, loop->end_ns, wall_ns),
-                           max_i64(wall_ns, 0) - lacks_recorded_ns(lacks, 0, wall_ns)};
+                           lacks_recorded_ns(lacks, loop->end_ns, whole.to_ns),
+                           whole.to_ns - whole.from_ns -
+                               lacks_recorded_ns(lacks, whole.from_ns, whole.to_ns)};
 }
 
 static void add_steps_time(struct buffer *text, const struct loop *loop, struct phases phases,
@@ -217,7 +225,8 @@ static void add_steps_time(struct buffer *text, const struct loop *loop, struct 
 
 /* Of a recording that holds only a part of its program, so that "set-up" would be a guess. */
 static char *surroundings_in_window(const struct profile *profile, struct phases phases) {
-    int64_t recorded_ns = profile->run.wall_ns - phases.unrecorded_ns;
+    int64_t recorded_ns =
+        extent_of(profile).to_ns - extent_of(profile).from_ns - phases.unrecorded_ns;
     struct buffer text = {0};
     buffer_printf(&text, "Of the %s recorded, ", units_duration(recorded_ns).text);
     add_steps_time(&text, profile->loop, phases, true);

@@ -5,8 +5,10 @@
 #include "analysis/loop/steadiness.h"
 #include "analysis/loop/step_findings.h"
 #include "analysis/pass/communication.h"
+#include "analysis/pass/energy.h"
 #include "analysis/pass/findings.h"
 #include "analysis/pass/lacks.h"
+#include "analysis/pass/sensors.h"
 #include "analysis/pass/threads.h"
 #include "analysis/pass/time.h"
 #include "analysis/pass/totals.h"
@@ -17,9 +19,13 @@ enum {
 };
 
 /* What a steady profile holds besides its rows. */
-static const struct collector *const overview[] = {&totals_collector,   &time_collector,
-                                                   &threads_collector,  &communication_collector,
-                                                   &findings_collector, NULL};
+static const struct collector *const overview[] = {&totals_collector,
+                                                   &time_collector,
+                                                   &threads_collector,
+                                                   &communication_collector,
+                                                   &sensors_collector,
+                                                   &findings_collector,
+                                                   NULL};
 
 static int64_t first_steady(const struct loop *loop) {
     return loop->first_step + loop->warm_up_count;
@@ -93,8 +99,13 @@ struct profile *loop_steady_profile(struct pass *pass, const struct loop *loop,
 
 static bool subtract_time(struct pass *pass, int64_t from_ns, int64_t to_ns,
                           struct breakdown *breakdown, struct error *error) {
+    struct scan_filter whole = scope_scan(&pass->request.scope, 0);
     struct pass_request request = pass->request;
-    request.scope = (struct scope){.has_range = true, .from_ns = from_ns, .to_ns = to_ns};
+    request.scope = (struct scope){.has_range = true,
+                                   .from_ns = max_i64(from_ns, whole.from_ns),
+                                   .to_ns = min_i64(to_ns, whole.to_ns)};
+    if (request.scope.from_ns >= request.scope.to_ns)
+        return true;
     request.names = pass->names;
     struct profile *outside = pass_profile(pass->trace, &request, &time_collector, error);
     for (enum part part = 0; outside && part < PART_COUNT; part++)
@@ -132,7 +143,7 @@ static void split_mean_step(struct loop *loop, struct breakdown all) {
 }
 
 /* It is of all the steady steps. Where the steady profile has only some, it is the split of the
- * whole run less that of the time around them, which holds few events. */
+ * whole run, or window, less that of the time around them, which holds few events. */
 static bool split_steps(struct pass *pass, struct loop *loop, struct error *error) {
     bool has_all = loop->steady->step_count == loop_steady_count(loop);
     struct breakdown all = has_all ? loop->steady->breakdown : pass->profile->breakdown;
@@ -177,6 +188,7 @@ static bool finish(struct pass *pass, void *state, struct error *error) {
     if (!time_steps(pass, loop, error))
         return false;
     loop->typical = find_typical(&found->steps, loop);
+    loop->energy = energy_measure(pass, loop->steady_start_ns, loop->end_ns);
     loop->steady = loop_steady_profile(pass, loop, error);
     if (!loop->steady || !split_steps(pass, loop, error) ||
         !slow_steps_find(pass, &found->steps, loop, error))
@@ -253,6 +265,7 @@ static void code(struct codec *codec, struct profile *profile) {
     code_amount(codec, &loop->slow_period);
     CODE_LIST(codec, &loop->slow, code_slow_step)
     code_optional_text(codec, &loop->trend);
+    code_energy(codec, &loop->energy);
     code_findings(codec, &loop->findings);
     CODE_LIST(codec, &loop->kernels, code_kernel)
     code_steady(codec, loop);
@@ -260,7 +273,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector loop_collector = {
     .name = "loop",
-    .version = 4,
+    .version = 5,
     .detail = PROFILE_OVERVIEW,
     .needs = {&steps_collector, &time_collector, &threads_collector, &findings_collector},
     .finish = finish,

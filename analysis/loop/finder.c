@@ -103,7 +103,8 @@ static void cut_by_family(struct finder *finder, uint32_t row, const struct repe
 
 static void cut_by_launches(struct finder *finder, const struct found_loop *loop) {
     const struct run_info *run = trace_run(finder->pass->trace);
-    cut_by_repeat(finder->sequence, loop->step, run->state == RUN_COMPLETE, &finder->found->steps);
+    bool is_whole = run->state == RUN_COMPLETE && !finder->pass->request.scope.window.is_set;
+    cut_by_repeat(finder->sequence, loop->step, is_whole, &finder->found->steps);
     if (finder->found->steps.count == 0)
         return;
     finder->found->method = finder->sequence->is_of_calls ? "by the MPI calls that repeat"
@@ -177,8 +178,9 @@ static bool find_by_marker(struct finder *finder, const char *marker, struct err
 }
 
 static int64_t count_markers(struct finder *finder, uint32_t process) {
-    struct scan_filter filter = scan_everything();
-    filter.lane_kinds = LANE_BIT(LANE_STREAM) | LANE_BIT(LANE_RANGES) | LANE_BIT(LANE_SPANS);
+    const struct scope whole = scope_of_loop(&finder->pass->request.scope);
+    struct scan_filter filter =
+        scope_scan(&whole, LANE_BIT(LANE_STREAM) | LANE_BIT(LANE_RANGES) | LANE_BIT(LANE_SPANS));
     filter.process = process;
     filter.types = finder->marker_types;
     return scan_count(finder->pass->trace, &filter, NULL);

@@ -128,9 +128,14 @@ static bool *find_mpi_types(struct trace *trace) {
     return types;
 }
 
+static struct scan_filter in_window(const struct pass *pass, uint32_t lane_kinds) {
+    const struct scope whole = scope_of_loop(&pass->request.scope);
+    return scope_scan(&whole, lane_kinds);
+}
+
 static void open_sources(struct builder *builder) {
     struct trace *trace = builder->pass->trace;
-    struct scan_filter filter = scan_everything();
+    struct scan_filter filter = in_window(builder->pass, UINT32_MAX);
     filter.types = builder->mpi_types;
     for (filter.track = 1; filter.track <= trace_counts(trace)->tracks; filter.track++) {
         const struct lane *lane = trace_lane(trace, trace_track(trace, filter.track)->lane);
@@ -155,8 +160,7 @@ static void open_calls(struct builder *builder) {
             type->kind == EVENT_API &&
             (call_class_of(type->name) == CALL_WAIT || strstr(type->name, "EventRecord"));
     }
-    struct scan_filter filter = scan_everything();
-    filter.lane_kinds = LANE_BIT(LANE_API);
+    struct scan_filter filter = in_window(builder->pass, LANE_BIT(LANE_API));
     filter.process = builder->sequence->process;
     filter.types = builder->call_types;
     builder->calls = scan_open(trace, &filter, SCAN_BY_TIME);

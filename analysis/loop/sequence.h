@@ -73,7 +73,8 @@ struct sequence {
 
 /* Whether the run has GPU work or MPI calls. */
 bool sequence_exists(const struct trace *trace);
-/* Of the process and GPU that have the most launches; of equals, the first. NULL on failure. */
+/* Of the process and GPU that have the most launches; of equals, the first. Where the scope has a
+ * window, only the launches in that. NULL on failure. */
 struct sequence *sequence_new(struct pass *pass, struct error *error);
 void sequence_free(struct sequence *sequence);
 /* False if the scratch file failed, after which launches read as zeros. */

@@ -39,7 +39,9 @@ static void *build(void *context) {
     struct sequence_task *task = context;
     const struct progress progress = {note_progress, task};
     struct pass pass = {.trace = task->trace,
-                        .request = {.scratch_folder = task->scratch_folder, .progress = &progress},
+                        .request = {.scope.window = task->pass->request.scope.window,
+                                    .scratch_folder = task->scratch_folder,
+                                    .progress = &progress},
                         .true_ends = task->pass->true_ends /* only read */};
     pass.resolved = scope_resolve(pass.trace, &pass.request.scope, NULL, &task->error);
     if (!pass.resolved)

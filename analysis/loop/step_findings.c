@@ -30,9 +30,12 @@ static void add_slow_steps(struct profile *profile) {
     char *cost = slow_steps_cost_text(loop);
     char *text = xasprintf("%s. Step %s took %s: %s.", cost, units_count(worst->step.number).text,
                            units_duration(step_duration(&worst->step)).text, worst->text);
+    const struct scope_window *window = &profile->scope.window;
+    char *option = window->is_set ? xasprintf(" --window %lld", (long long)window->number) : NULL;
     char *advice =
-        xasprintf("See how it differs from a typical step with `cuview diff RUN --steps %lld`.",
-                  (long long)worst->step.number);
+        xasprintf("See how it differs from a typical step with `cuview diff RUN%s --steps %lld`.",
+                  option ? option : "", (long long)worst->step.number);
+    free(option);
     array_push(&loop->findings, (struct finding){"slow-steps",
                                                  "Slow steps",
                                                  profile_text(profile, text),

@@ -18,8 +18,8 @@ struct family_list {
 };
 
 static struct scan *scan_ranges(struct pass *pass, uint32_t process, const bool *types) {
-    struct scan_filter filter = scan_everything();
-    filter.lane_kinds = LANE_BIT(LANE_RANGES) | LANE_BIT(LANE_SPANS);
+    const struct scope whole = scope_of_loop(&pass->request.scope);
+    struct scan_filter filter = scope_scan(&whole, LANE_BIT(LANE_RANGES) | LANE_BIT(LANE_SPANS));
     filter.process = process;
     filter.types = types;
     return scan_open(pass->trace, &filter, SCAN_BY_TIME);

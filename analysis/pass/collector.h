@@ -65,7 +65,7 @@ struct pass {
 };
 
 enum {
-    MOST_NEEDS = 7
+    MOST_NEEDS = 8
 };
 
 struct collector {

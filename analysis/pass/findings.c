@@ -6,11 +6,13 @@
 #include "analysis/pass/check_host.h"
 #include "analysis/pass/check_precision.h"
 #include "analysis/pass/check_round_trips.h"
+#include "analysis/pass/check_sensors.h"
 #include "analysis/pass/check_shapes.h"
 #include "analysis/pass/communication.h"
 #include "analysis/pass/first_use.h"
 #include "analysis/pass/launches.h"
 #include "analysis/pass/rows.h"
+#include "analysis/pass/sensors.h"
 #include "analysis/pass/threads.h"
 #include "analysis/pass/time.h"
 #include "analysis/pass/totals.h"
@@ -25,6 +27,7 @@ static bool finish(struct pass *pass, void *context, struct error *error) {
         check_calls(pass);
         check_copies(pass);
         check_round_trips(pass);
+        check_sensors(pass);
     }
     array_sort(&pass->profile->findings, finding_compare);
     array_sort(&pass->profile->minor_findings, finding_compare);
@@ -38,10 +41,11 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector findings_collector = {
     .name = "findings",
-    .version = 8,
+    .version = 9,
     .detail = PROFILE_OVERVIEW,
     .needs = {&rows_collector, &totals_collector, &launches_collector, &time_collector,
-              &first_use_collector, &threads_collector, &communication_collector},
+              &first_use_collector, &threads_collector, &communication_collector,
+              &sensors_collector},
     .finish = finish,
     .code = code,
 };

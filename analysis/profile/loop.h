@@ -4,6 +4,7 @@
 
 #include "analysis/math/distribution.h"
 #include "analysis/profile/finding.h"
+#include "analysis/profile/sensors.h"
 
 enum step_kind {
     STEP_WARM_UP,
@@ -68,6 +69,8 @@ struct loop {
     int64_t slow_period;          /* in steps, where they recur; else 0 */
     ARRAY(struct slow_step) slow; /* the slowest few, in order of time */
     const char *trend;            /* a sentence, where steps drift or change level; else NULL */
+
+    struct energy energy; /* of all the steady steps */
 
     /* Those of the steady steps, the costliest first; then those that only set-up has. */
     struct finding_list findings;

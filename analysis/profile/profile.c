@@ -139,6 +139,7 @@ void profile_free(struct profile *profile) {
     array_free(&profile->devices);
     array_free(&profile->threads);
     array_free(&profile->ranks);
+    array_free(&profile->sensors.gpus);
     array_free(&profile->communication.rows);
     array_free(&profile->communication.ranks);
     array_free(&profile->path.names);

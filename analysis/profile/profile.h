@@ -12,6 +12,7 @@
 #include "analysis/profile/lacks.h"
 #include "analysis/profile/loop.h"
 #include "analysis/profile/scope.h"
+#include "analysis/profile/sensors.h"
 #include "base/intern.h"
 
 /* Within a row: one grid and block of a kernel, one pair of memory kinds of a copy, one exact
@@ -158,6 +159,7 @@ struct profile {
     ARRAY(struct thread_time) threads; /* those with anything to show, the busiest first */
     ARRAY(struct rank_time) ranks;     /* empty for a single process */
     struct communication communication;
+    struct sensors sensors;
     struct path_shares path;      /* where there is a loop, only its steady profile has them */
     struct finding_list findings; /* the costliest first */
     struct finding_list minor_findings; /* too cheap to show */

@@ -25,7 +25,7 @@ struct resolved_scope {
 };
 
 bool scope_limits_time(const struct scope *scope) {
-    return scope->within || scope->has_range || scope->has_steps;
+    return scope->within || scope->has_range || scope->has_steps || scope->window.is_set;
 }
 
 /* Tries each spelling that the user may have seen. */

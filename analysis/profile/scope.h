@@ -7,6 +7,18 @@
 #include "base/progress.h"
 #include "trace/read/scan.h"
 
+enum {
+    LAST_WINDOW = -1
+};
+
+/* One window of a recording, which is analysed as a run of its own: its loop is found in it alone,
+ * and steps count from its first. */
+struct scope_window {
+    bool is_set;
+    int64_t number;         /* from 0, or LAST_WINDOW */
+    int64_t from_ns, to_ns; /* profile_get sets these, the number, and the scope's range */
+};
+
 /* A zeroed one is the whole run. Patterns are PCRE2, and ignore case unless they hold a capital. */
 struct scope {
     const char *filter; /* only rows with a matching name. The split of the wall time stays whole */
@@ -23,10 +35,20 @@ struct scope {
     bool has_steps;
     int64_t first_step, last_step;
     const char *step_marker; /* the ranges or kernels that begin a step; NULL to find them */
+    struct scope_window window;
 };
 
 /* Whether the scope leaves out any time, so that stored results cannot serve it. */
 bool scope_limits_time(const struct scope *scope);
+
+/* That in which the scope's steps are found: its window, or the whole run. */
+static inline struct scope scope_of_loop(const struct scope *scope) {
+    return (struct scope){.has_range = scope->window.is_set,
+                          .from_ns = scope->window.from_ns,
+                          .to_ns = scope->window.to_ns,
+                          .step_marker = scope->step_marker,
+                          .window = scope->window};
+}
 
 /* Whether the lack may lie in the scope's time. */
 static inline bool scope_has_lack(const struct scope *scope, const struct run_lack *lack) {

@@ -272,6 +272,8 @@ uint32_t nsys_device(struct nsys *nsys, int64_t pid, int64_t ordinal) {
         device.ordinal = ordinal;
         device.host = nsys->host;
         *writer_edit_device(nsys->writer, (uint32_t)*id) = device;
+        if (!map_find(&nsys->gpu_users, number))
+            *map_put(&nsys->gpu_users, number) = (int64_t)nsys_process(nsys, pid) << 32 | *id;
     }
     return (uint32_t)*id;
 }

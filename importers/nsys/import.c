@@ -7,6 +7,7 @@
 #include "importers/nsys/gaps.h"
 #include "importers/nsys/gpu.h"
 #include "importers/nsys/ids.h"
+#include "importers/nsys/metrics.h"
 #include "importers/nsys/mpi.h"
 #include "importers/nsys/ranges.h"
 #include "importers/nsys/run.h"
@@ -14,7 +15,6 @@
 
 static void note_unread_tables(struct nsys *nsys) {
     static const char *const unread[][2] = {
-        {"GPU_METRICS", "GPU metrics"},
         {"GENERIC_EVENTS", "generic events"},
         {"GPU_CONTEXT_SWITCH_EVENTS", "GPU context switches"},
         {"OPENMP_EVENT_KIND_THREAD", "OpenMP"},
@@ -70,7 +70,7 @@ static void release(struct nsys *nsys) {
                           &nsys->domain_names,  &nsys->ranks,          &nsys->stream_kinds,
                           &nsys->view_ids,      &nsys->processes,      &nsys->threads,
                           &nsys->devices,       &nsys->first_ordinals, &nsys->green_contexts,
-                          &nsys->shares};
+                          &nsys->shares,        &nsys->gpu_users};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     interner_free(&nsys->labels);
@@ -105,6 +105,7 @@ static bool import(const struct source *source, struct writer *writer,
     nsys_settle_devices(&nsys);
     note_unread_tables(&nsys);
     set_span(&nsys);
+    nsys_read_metrics(&nsys);
     nsys_report_gaps(&nsys);
     release(&nsys);
     return tables_end(&nsys.tables);

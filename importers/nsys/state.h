@@ -41,6 +41,8 @@ struct nsys {
     struct map processes, threads, devices; /* the writer's ids */
     struct map first_ordinals;              /* by pid: the first GPU that it used */
     struct map shares; /* by the writer's device: the multiprocessors that its kernels had */
+    /* By the export's number for a GPU: the writer's first process on it << 32 | its device. */
+    struct map gpu_users;
     struct id_cache lanes, types;
     int64_t allocated_bytes; /* on the device whose allocations are being walked */
 };

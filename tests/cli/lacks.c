@@ -29,25 +29,11 @@ static struct made_run lacking(int count, enum note_code code, struct lack lack)
     return run;
 }
 
-static const char *saved(struct made_run run, const char *path) {
-    made_save(&run, path);
-    return path;
-}
-
 static void assert_no_lack(struct made_run run, const char *path) {
     struct profile *profile = profile_of(saved(run, path));
     assert_int_equal(profile->lacks.count, 0);
     assert_int_equal(breakdown_unseen(&profile->breakdown), 0);
     profile_free(profile);
-}
-
-/* Of `cuview ARGUMENTS`, run in the test's folder. */
-static void assert_prints(void **state, const char *arguments, const char *out, const char *err) {
-    const struct files *files = *state;
-    struct outcome outcome = run_shell("cd '%s' && \"$CUVIEW\" %s", files->folder, arguments);
-    assert_contains(outcome.out, out);
-    assert_contains(outcome.err, err);
-    outcome_free(&outcome);
 }
 
 static void assert_gates(const char *a, const char *b, int status) {

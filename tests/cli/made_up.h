@@ -7,6 +7,8 @@
 
 #include "tests/support/support.h"
 
+#include <string.h>
+
 #define US INT64_C(1000)
 #define MS INT64_C(1000000)
 
@@ -16,6 +18,7 @@ struct made_event {
     int rank;
     int64_t start_ns, end_ns, correlation, value;
     bool is_lost;
+    const char *unit; /* of a counter */
 };
 
 struct made_run {
@@ -25,6 +28,7 @@ struct made_run {
     int64_t wall_ns; /* 0 to take it from the events */
     int64_t correlation;
     bool has_ranks;
+    bool shares_gpu; /* else each rank has its own */
 };
 
 static inline struct made_event *made_call(struct made_run *run, int rank, const char *name,
@@ -42,9 +46,28 @@ static inline struct made_event *made_kernel(struct made_run *run, int rank, con
     return array_last(&run->events);
 }
 
+/* Of the rank's GPU, in thousandths of the sensor's unit. */
+static inline void made_reading(struct made_run *run, int rank, const char *name, const char *unit,
+                                int64_t start_ns, int64_t end_ns, int64_t value) {
+    array_push(&run->events, (struct made_event){EVENT_COUNTER, name, rank, start_ns, end_ns, 0,
+                                                 value, .unit = unit});
+}
+
 static inline void made_lack(struct made_run *run, enum note_code code, struct lack lack) {
     array_push(&run->notes, (struct note){code == NOTE_JOB_SIZE ? NOTE_INFO : NOTE_WARNING,
                                           "what the source says", code, lack});
+}
+
+static inline uint32_t made_lane(struct writer *writer, const struct made_run *run,
+                                 const struct made_event *event, uint32_t process) {
+    if (event->kind == EVENT_API)
+        return writer_host_lane(writer, LANE_API, process,
+                                writer_thread(writer, process, 100 + event->rank), NULL);
+    uint32_t device = writer_device(writer, run->shares_gpu ? 0 : event->rank);
+    return event->kind == EVENT_COUNTER
+               ? writer_device_lane(writer, LANE_COUNTER, process, device, UNKNOWN, UNKNOWN,
+                                    event->name)
+               : writer_device_lane(writer, LANE_STREAM, process, device, 1, 7, NULL);
 }
 
 /* Writes the run to `path`, and frees it. */
@@ -59,13 +82,9 @@ static inline void made_save(struct made_run *run, const char *path) {
             continue;
         uint32_t process = writer_process(writer, 100 + event->rank);
         writer_edit_process(writer, process)->rank = run->has_ranks ? event->rank : UNKNOWN;
-        uint32_t lane =
-            event->kind == EVENT_API
-                ? writer_host_lane(writer, LANE_API, process,
-                                   writer_thread(writer, process, 100 + event->rank), NULL)
-                : writer_device_lane(writer, LANE_STREAM, process,
-                                     writer_device(writer, event->rank), 1, 7, NULL);
+        uint32_t lane = made_lane(writer, run, event, process);
         struct event_type type = event_type_of(event->kind, event->name);
+        type.domain = event->unit;
         writer_event(writer, &(struct new_event){lane, writer_type(writer, &type), event->start_ns,
                                                  event->end_ns, event->correlation, event->value});
     }
@@ -117,6 +136,30 @@ static inline int drop_files(void **state) {
     remove_folder(files->folder);
     free(files);
     return 0;
+}
+
+static inline const char *saved(struct made_run run, const char *path) {
+    made_save(&run, path);
+    return path;
+}
+
+/* Of `cuview ARGUMENTS`, run in the test's folder. */
+static inline void assert_prints(void **state, const char *arguments, const char *out,
+                                 const char *err) {
+    const struct files *files = *state;
+    struct outcome outcome = run_shell("cd '%s' && \"$CUVIEW\" %s", files->folder, arguments);
+    assert_contains(outcome.out, out);
+    assert_contains(outcome.err, err);
+    outcome_free(&outcome);
+}
+
+static inline void assert_omits(void **state, const char *arguments, const char *text) {
+    const struct files *files = *state;
+    struct outcome outcome = run_shell("cd '%s' && \"$CUVIEW\" %s", files->folder, arguments);
+    assert_int_equal(outcome.status, 0);
+    if (strstr(outcome.out, text))
+        test_failed("`cuview %s` says \"%s\" in:\n%s", arguments, text, outcome.out);
+    outcome_free(&outcome);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, make_files, drop_files)

@@ -30,6 +30,8 @@ enum limit {
     LIMIT_PROJECTED,
     LIMIT_CODE,
     LIMIT_EXTRAS, /* samples, OS calls, counters */
+    LIMIT_ALARMS,
+    LIMIT_SENSORS,
     LIMIT_LEVELS, /* rows of a stack */
     LIMIT_STREAM_ROWS,
     LIMIT_NONE,  /* lets all through */
@@ -55,27 +57,51 @@ static const struct {
     enum limit limit;
     int value;
 } wishes[] = {
-    {LIMIT_FEATURED_RANKS, 2}, {LIMIT_GPUS, 2},
-    {LIMIT_OPEN_GPUS, 1},      {LIMIT_FEEDERS, 2},
-    {LIMIT_GPUS, 4},           {LIMIT_GPUS, ANY},
-    {LIMIT_STREAMS, 2},        {LIMIT_OPEN_FEEDERS, 1},
-    {LIMIT_CODE, 1},           {LIMIT_STREAMS, 3},
-    {LIMIT_OPEN_GPUS, 2},      {LIMIT_STACKS, 2},
-    {LIMIT_PROJECTED, 1},      {LIMIT_LEVELS, 2},
-    {LIMIT_STREAMS, 4},        {LIMIT_STACKS, 3},
-    {LIMIT_EXTRAS, 1},         {LIMIT_OPEN_RANKS, 2},
-    {LIMIT_OPEN_RANKS, 3},     {LIMIT_OPEN_RANKS, 4},
-    {LIMIT_FEEDERS, 4},        {LIMIT_OPEN_GPUS, ANY},
-    {LIMIT_LEVELS, 3},         {LIMIT_STREAMS, 8},
-    {LIMIT_STREAM_ROWS, 2},    {LIMIT_OPEN_FEEDERS, 2},
-    {LIMIT_OTHER_THREADS, 1},  {LIMIT_OTHER_PROCESSES, 2},
-    {LIMIT_STACKS, ANY},       {LIMIT_EXTRAS, ANY},
-    {LIMIT_LEVELS, 4},         {LIMIT_OTHER_PROCESSES, 8},
-    {LIMIT_OTHER_THREADS, 4},  {LIMIT_STREAMS, 16},
-    {LIMIT_STREAM_ROWS, 4},    {LIMIT_SPARSE_STACKS, ANY},
-    {LIMIT_LEVELS, 5},         {LIMIT_LEVELS, 6},
-    {LIMIT_FEEDERS, ANY},      {LIMIT_STREAMS, ANY},
-    {LIMIT_OPEN_FEEDERS, 4},   {LIMIT_OPEN_RANKS, ANY},
+    {LIMIT_FEATURED_RANKS, 2},
+    {LIMIT_GPUS, 2},
+    {LIMIT_OPEN_GPUS, 1},
+    {LIMIT_FEEDERS, 2},
+    {LIMIT_GPUS, 4},
+    {LIMIT_GPUS, ANY},
+    {LIMIT_STREAMS, 2},
+    {LIMIT_OPEN_FEEDERS, 1},
+    {LIMIT_ALARMS, ANY},
+    {LIMIT_CODE, 1},
+    {LIMIT_STREAMS, 3},
+    {LIMIT_OPEN_GPUS, 2},
+    {LIMIT_STACKS, 2},
+    {LIMIT_PROJECTED, 1},
+    {LIMIT_LEVELS, 2},
+    {LIMIT_STREAMS, 4},
+    {LIMIT_STACKS, 3},
+    {LIMIT_EXTRAS, 1},
+    {LIMIT_OPEN_RANKS, 2},
+    {LIMIT_OPEN_RANKS, 3},
+    {LIMIT_OPEN_RANKS, 4},
+    {LIMIT_FEEDERS, 4},
+    {LIMIT_OPEN_GPUS, ANY},
+    {LIMIT_LEVELS, 3},
+    {LIMIT_STREAMS, 8},
+    {LIMIT_STREAM_ROWS, 2},
+    {LIMIT_OPEN_FEEDERS, 2},
+    {LIMIT_OTHER_THREADS, 1},
+    {LIMIT_OTHER_PROCESSES, 2},
+    {LIMIT_STACKS, ANY},
+    {LIMIT_EXTRAS, ANY},
+    {LIMIT_LEVELS, 4},
+    {LIMIT_OTHER_PROCESSES, 8},
+    {LIMIT_OTHER_THREADS, 4},
+    {LIMIT_STREAMS, 16},
+    {LIMIT_STREAM_ROWS, 4},
+    {LIMIT_SPARSE_STACKS, ANY},
+    {LIMIT_LEVELS, 5},
+    {LIMIT_LEVELS, 6},
+    {LIMIT_FEEDERS, ANY},
+    {LIMIT_STREAMS, ANY},
+    {LIMIT_OPEN_FEEDERS, 4},
+    {LIMIT_OPEN_RANKS, ANY},
+    {LIMIT_SENSORS, 1},
+    {LIMIT_SENSORS, ANY},
 };
 
 /* Where a node stands among its siblings. */
@@ -177,6 +203,13 @@ static bool is_rare(const struct lanes *lanes, const struct lane_node *node) {
            node->use.gpu_ns <= most->gpu_ns / RARE_ONE_IN && is_sparse(&node->use);
 }
 
+static struct standing sensor_standing(const struct lane_node *node) {
+    return (struct standing){.idle = node->sensor == SENSOR_RANK_DETAIL ? MINOR_SENSOR : MINOR_NOT,
+                             .crowded = MINOR_SENSOR,
+                             .shown =
+                                 node->sensor == SENSOR_RANK_ALARM ? LIMIT_ALARMS : LIMIT_SENSORS};
+}
+
 static struct standing lane_standing(const struct planner *planner, const struct lane_node *node) {
     struct standing standing = {.idle = node->use.events > 0 ? MINOR_NOT : MINOR_IDLE_LANE,
                                 .crowded = MINOR_LANE,
@@ -234,7 +267,7 @@ static struct standing standing_of(const struct planner *planner, const struct l
                                                                                 : MINOR_IDLE_GPU,
                                  MINOR_GPU, LIMIT_GPUS, LIMIT_OPEN_GPUS};
     case NODE_LANE:
-        return lane_standing(planner, node);
+        return node->sensor ? sensor_standing(node) : lane_standing(planner, node);
     default:
         return (struct standing){.shown = LIMIT_NONE, .open = LIMIT_NEVER};
     }

@@ -3,6 +3,7 @@
 #include "tui/model/lane_tree.h"
 
 #include "analysis/code/timeline.h"
+#include "analysis/names/sensors.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "trace/read/identity.h"
@@ -27,6 +28,8 @@ enum place_among_siblings {
     PLACE_API,
     PLACE_SPANS,
     PLACE_OTHER,
+    PLACE_SENSOR,
+    PLACE_METRIC,
     PLACE_OVERHEAD,
     PLACE_HELPER_THREAD,
 };
@@ -249,6 +252,26 @@ static const char *projected_name(const struct builder *builder, const struct la
     return first ? ranges_name(builder, first) : NULL;
 }
 
+/* Nsight Systems gives a GPU no other counters than its metrics and the allocations. */
+static bool holds_metric(const struct builder *builder, const struct lane *lane) {
+    return lane->kind == LANE_COUNTER && lane->device &&
+           !text_equal(lane->name, DEVICE_MEMORY_LANE) &&
+           text_equal(trace_run(builder->trace)->tool, "Nsight Systems");
+}
+
+static enum sensor_rank sensor_rank_of(const struct builder *builder, const struct lane *lane) {
+    enum sensor sensor = sensor_of_lane(lane);
+    int64_t peak = trace_track(builder->trace, lane->first_track)->peak;
+    if (!sensor && !holds_metric(builder, lane))
+        return SENSOR_RANK_NONE;
+    if ((sensor == SENSED_THROTTLE && throttle_slowing(throttle_reasons(peak) & ~THROTTLE_IDLE)) ||
+        (sensor == SENSED_OTHERS && peak > 0))
+        return SENSOR_RANK_ALARM;
+    bool is_key = sensor == SENSED_CLOCK || sensor == SENSED_POWER ||
+                  text_equal(lane->name, "SMs Active") || text_equal(lane->name, "Tensor Active");
+    return is_key ? SENSOR_RANK_KEY : SENSOR_RANK_DETAIL;
+}
+
 static struct lane_node named_node(struct builder *builder, const struct lane *lane, int parent) {
     static const struct {
         const char *label;
@@ -268,10 +291,13 @@ static struct lane_node named_node(struct builder *builder, const struct lane *l
     const char *name = lane->kind == LANE_RANGES ? ranges_name(builder, lane) : lane->name;
     if (lane->kind == LANE_PROJECTED)
         name = projected_name(builder, lane);
+    int64_t order = order_of(kinds[lane->kind].place, lane->kind * 2 + (lane->name != NULL));
+    if (sensor_of_lane(lane) || holds_metric(builder, lane))
+        order = order_of(sensor_of_lane(lane) ? PLACE_SENSOR : PLACE_METRIC, sensor_of_lane(lane));
     return (struct lane_node){
         .key = next_alike(builder, mix(key_of(builder, parent), 100 + lane->kind, lane->name)),
         .label = xstrdup(name && *name ? name : kinds[lane->kind].label),
-        .order = order_of(kinds[lane->kind].place, lane->kind * 2 + (lane->name != NULL)),
+        .order = order,
     };
 }
 
@@ -332,6 +358,8 @@ static void add_lane(struct builder *builder, uint32_t id) {
         index = add_node(builder, node, lane->process);
         builder->lanes->nodes.items[index].lane[builder->side] = id;
         builder->lanes->nodes.items[index].tracks[builder->side] = (int)lane->track_count;
+        enum sensor_rank *sensor = &builder->lanes->nodes.items[index].sensor;
+        *sensor = (enum sensor_rank)max_i64(*sensor, sensor_rank_of(builder, lane));
         struct steps_span whole = {
             0, clamp_i64(trace_run(builder->trace)->wall_ns, 1, TRACE_MAX_TIME), 1};
         lane_use_join(&builder->lanes->nodes.items[index].use,

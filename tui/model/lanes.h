@@ -34,10 +34,19 @@ enum minor_kind {
     MINOR_IDLE_THREAD,
     MINOR_IDLE_STREAM,
     MINOR_IDLE_LANE,
+    MINOR_SENSOR,
     MINOR_EVENT_RECORDS,
     MINOR_PROFILER,
     MINOR_ON_HEADING, /* a thread's states, which its heading draws */
     MINOR_KIND_COUNT
+};
+
+/* How much a lane of a GPU's sensors or metrics deserves a row. */
+enum sensor_rank {
+    SENSOR_RANK_NONE,   /* it is no such lane */
+    SENSOR_RANK_DETAIL, /* it waits to be asked for */
+    SENSOR_RANK_KEY,    /* it shows where there is room to spare */
+    SENSOR_RANK_ALARM,  /* the GPU was throttled, or had another job on it */
 };
 
 /* What a lane holds in the part of a run that matters: its loop, or else its GPU work. For a group,
@@ -70,7 +79,8 @@ struct lane_node {
     uint16_t levels[SIDE_COUNT][MOST_LEVELS];
     uint64_t levels_view[SIDE_COUNT];
     enum minor_kind minor;
-    bool is_folded; /* of a group */
+    enum sensor_rank sensor; /* the higher of the two runs' */
+    bool is_folded;          /* of a group */
     bool is_pinned;
     bool is_profilers, is_launcher, is_main_thread, holds_page_faults;
     bool is_featured;  /* a late rank, or the typical one to set it against */

@@ -4,6 +4,7 @@
 #include "trace/message.h"
 #include "trace/read/identity.h"
 
+#include "analysis/names/sensors.h"
 #include "tui/model/labels.h"
 #include "tui/model/state.h"
 #include "tui/model/whole_run.h"
@@ -237,6 +238,10 @@ static void add_value(const struct subject *of) {
         panel_add_fact(of->sheet, labels[kind], xasprintf("%" PRId64, value));
     else if (kind == EVENT_SAMPLE)
         panel_add_fact(of->sheet, "CPU time", xstrdup(units_duration(value).text));
+    else if (kind == EVENT_COUNTER && text_equal(unit, SENSOR_THROTTLE_UNIT))
+        panel_add_fact(of->sheet, "Reasons",
+                       throttle_reasons(value) ? throttle_words(throttle_reasons(value))
+                                               : xstrdup("none"));
     else if (kind == EVENT_COUNTER && text_equal(unit, "B"))
         panel_add_fact(of->sheet, "Level", xstrdup(units_bytes(value / 1000).text));
     else if (kind == EVENT_COUNTER)

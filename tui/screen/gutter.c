@@ -56,6 +56,7 @@ static void add_phrase(struct buffer *text, const struct rest *rest, enum minor_
         [MINOR_IDLE_THREAD] = {"idle thread", "idle threads"},
         [MINOR_IDLE_STREAM] = {"idle stream", "idle streams"},
         [MINOR_IDLE_LANE] = {"idle lane", "idle lanes"},
+        [MINOR_SENSOR] = {"GPU sensor", "GPU sensors"},
         [MINOR_EVENT_RECORDS] = {"CUDA events"},
         [MINOR_PROFILER] = {"the profiler"},
         [MINOR_ON_HEADING] = {"CPU states"},

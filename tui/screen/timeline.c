@@ -1,7 +1,6 @@
 /* Draws the lanes that are on the screen, and no others. */
 #include "tui/screen/timeline.h"
 
-#include "base/units.h"
 #include "tui/model/filtered_tracks.h"
 #include "tui/model/gaps.h"
 #include "tui/model/layout.h"
@@ -9,6 +8,7 @@
 #include "tui/model/path_view.h"
 #include "tui/model/projections.h"
 #include "tui/screen/code_row.h"
+#include "tui/screen/counter_row.h"
 #include "tui/screen/gpu_row.h"
 #include "tui/screen/path_light.h"
 #include "tui/widgets/bars.h"
@@ -104,53 +104,6 @@ static void draw_states(struct pane *pane, uint32_t track) {
     pane_draw_emphasised(pane, track);
 }
 
-/* Both runs have one scale. */
-static int64_t counter_peak(const struct viewer *viewer, const struct lane_node *node) {
-    int64_t peak = 0;
-    for (int side = 0; side < viewer->run_count; side++) {
-        const struct trace *trace = viewer->runs[side].trace;
-        const struct lane *lane = node->lane[side] ? trace_lane(trace, node->lane[side]) : NULL;
-        for (uint32_t i = 0; lane && lane->kind == LANE_COUNTER && i < lane->track_count; i++)
-            peak = max_i64(peak, trace_track(trace, lane->first_track + i)->peak);
-    }
-    return peak;
-}
-
-/* The scale goes to the end of the row where it hides less: the left, unless that changes more. */
-static void draw_scale(const struct pane *pane, const struct zoom_cell *cells, const char *unit,
-                       int64_t peak) {
-    const struct bar_painter *painter = &pane->painter;
-    char *text = text_equal(unit, "B") ? xasprintf(" 0 to %s ", units_bytes(peak / 1000).text)
-                                       : xasprintf(" 0 to %.4g%s%s ", (double)peak / 1000,
-                                                   unit ? " " : "", unit ? unit : "");
-    int columns = painter->grid.columns, changes = 0;
-    int width = canvas_measure(painter->appearance->charset, text, columns);
-    for (int i = 1; width <= columns / 2 && i < width; i++)
-        changes += (cells[i].peak != cells[i - 1].peak) -
-                   (cells[columns - i].peak != cells[columns - i - 1].peak);
-    if (width <= columns / 2)
-        canvas_text(painter->canvas, painter->x + (changes > 0 ? columns - width : 0), painter->y,
-                    width, text, appearance_style(painter->appearance, ROLE_FAINT));
-    free(text);
-}
-
-static void draw_counter(struct pane *pane, uint32_t track, int64_t peak) {
-    const struct zoom_cell *cells = pane_window(pane, track).cells.items;
-    uint32_t type = 0;
-    for (int column = 0; column < pane->painter.grid.columns; column++) {
-        if (cells[column].peak == UNKNOWN)
-            continue;
-        type = cells[column].type ? cells[column].type : type;
-        pane_put(pane, column,
-                 appearance_height_glyph(pane->painter.appearance,
-                                         appearance_eighths(cells[column].peak, peak)),
-                 ROLE_RUNNING);
-    }
-    pane_draw_emphasised(pane, track);
-    if (type && peak > 0)
-        draw_scale(pane, cells, trace_type(pane->trace, type)->domain, peak);
-}
-
 static struct busy_figure draw_track(struct pane *pane, const struct lane_row *row) {
     const struct lanes *lanes = &pane->viewer->lanes;
     const struct lane_node *node = &lanes->nodes.items[row->node];
@@ -172,7 +125,7 @@ static struct busy_figure draw_track(struct pane *pane, const struct lane_row *r
     else if (lane->kind == LANE_STATES)
         draw_states(pane, lane->first_track + depth);
     else if (lane->kind == LANE_COUNTER)
-        draw_counter(pane, lane->first_track + depth, counter_peak(pane->viewer, node));
+        counter_row_draw(pane, node, lane->first_track + depth);
     else
         draw_events(pane, lane, lane->first_track + depth,
                     takes_rest ? (uint32_t)min_i64(lane->track_count - depth, MOST_MERGED) : 1,
