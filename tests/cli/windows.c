@@ -59,7 +59,7 @@ static void one_is_a_run_of_its_own(void **state) {
                   "");
     assert_prints(state, "summary a.db --window 1 --format json", "RUN --window 1 --steps 19`", "");
     assert_prints(state, "diff a.db --window 1 --steps 19", "+40.0 ms", "");
-    assert_prints(state, "predict a.db --window 2 --scale backward=0.5", "9.0", "");
+    assert_prints(state, "predict a.db --window 2 --scale backward=0.5", "instead of 13.0 ms", "");
     assert_prints(state, "snapshot a.db --window 2", "backward", "");
 }
 

@@ -313,6 +313,47 @@ static void reads_each_row_once_around_an_odd_one(void **state) {
                 "20000|20000|100002");
 }
 
+/* The fixture's GPU 2 is that of process 100, and GPU 0 has no work. */
+#define METRICS(titles, samples)                                                                   \
+    "CREATE TABLE TARGET_INFO_GPU_METRICS(typeId, metricId, metricName);"                          \
+    "CREATE TABLE GPU_METRICS(timestamp, typeId, metricId, value);"                                \
+    "INSERT INTO TARGET_INFO_GPU_METRICS VALUES " titles ";"                                       \
+    "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 99999) "             \
+    "INSERT INTO GPU_METRICS " samples ";"
+
+static void reads_gpu_metrics(void **state) {
+    struct trace *trace = fixture(
+        state,
+        METRICS(
+            "(258, 0, 'GPC Clock Frequency [MHz]'), (258, 1, 'SMs Active [Throughput %]'), "
+            "(258, 2, 'Pixel Warps [Throughput %]'), (258, 3, 'Warps [Avg]'), "
+            "(256, 1, 'SMs Active [Throughput %]')",
+            "VALUES (-900, 258, 1, 7), (1000, 258, 0, 1980000000), (2000, 258, 0, -1794967296), "
+            "(1000, 258, 1, 40), (2000, 258, 1, 40), (3000, 258, 1, 0), (2500, 258, 1, 9), "
+            "(1000, 258, 2, 0), (2000, 258, 2, 0), (1000, 258, 3, 5), (2000, 258, 3, 5), "
+            "(1000, 256, 1, 5), (2000, 256, 1, 5)"));
+    assert_rows(trace,
+                "SELECT name, pid, device, start_ns, min(start_ns + duration_ns, 3500), "
+                "round(value), unit FROM counters "
+                "WHERE name <> 'Device memory' ORDER BY name, start_ns",
+                "SM clock|100|2|1000|2000|1980.0|MHz;SM clock|100|2|2000|3000|2500.0|MHz;"
+                "SMs Active|100|2|1000|3000|40.0|%;SMs Active|100|2|3000|3500|0.0|%");
+    assert_note(trace, NOTE_INFO, "GPUs that have no recorded work");
+    assert_note(trace, NOTE_INFO, "out of order");
+}
+
+static void averages_many_gpu_metrics(void **state) {
+    struct trace *trace = fixture(
+        state, "UPDATE ANALYSIS_DETAILS SET duration = 1000000;" METRICS(
+                   "(2, 0, 'SM Issue [Throughput %]')", "SELECT 10 * i, 2, 0, i % 5 * 10 FROM n"));
+    assert_rows(trace,
+                "SELECT count(*), sum(duration_ns), CAST(sum(value * duration_ns) AS INTEGER) FROM "
+                "counters "
+                "WHERE name = 'SM Issue'",
+                "25000|1000000|20000000");
+    assert_note(trace, NOTE_INFO, "means of up to 4 samples");
+}
+
 static void reads_a_real_export(void **state) {
     struct trace *trace = opened(state, in_source(state, "tests/data/features.sqlite.gz"));
     assert_rows(trace, "SELECT count(*), sum(duration_ns), count(call_id) FROM kernels",
@@ -356,6 +397,8 @@ int main(void) {
         TEST(knows_times_since_1970_without_being_told),
         TEST(does_without_tables_and_columns),
         TEST(reads_each_row_once_around_an_odd_one),
+        TEST(reads_gpu_metrics),
+        TEST(averages_many_gpu_metrics),
         TEST(reads_a_real_export),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -103,8 +103,12 @@ static void draw_reasons(struct pane *pane, uint32_t track) {
 
 void counter_row_draw(struct pane *pane, const struct lane_node *node, uint32_t track) {
     const struct lane *lane = trace_lane(pane->trace, trace_track(pane->trace, track)->lane);
+    struct event first;
+    bool is_percent = trace_event(pane->trace, trace_track(pane->trace, track)->first_id, &first) &&
+                      text_equal(trace_type(pane->trace, first.type)->domain, "%");
+    int64_t peak = max_i64(counter_peak(pane->viewer, node), is_percent ? 100 * 1000 : 0);
     if (sensor_of_lane(lane) == SENSED_THROTTLE)
         draw_reasons(pane, track);
     else
-        draw_levels(pane, track, floor_of(pane->trace, lane), counter_peak(pane->viewer, node));
+        draw_levels(pane, track, floor_of(pane->trace, lane), peak);
 }
