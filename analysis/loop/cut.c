@@ -98,8 +98,9 @@ static int64_t pause_at(const struct pattern *pattern, const struct sample *samp
  * disagree, as when the first step is unlike the others or the recording stops in mid-step, the cut
  * lies between the two, after a wait or the host's longest pause. */
 static int64_t choose_cut(const struct pattern *pattern, const struct sample *sample,
-                          bool is_whole) {
+                          enum edges edges) {
     const struct repeat *repeat = pattern->repeat;
+    bool is_whole = edges == EDGES_OF_PROGRAM;
     int64_t length = repeat->length;
     int64_t by_end = agreement(pattern->sequence, repeat->last, repeat->typical, 1, length);
     int64_t by_start = length - agreement(pattern->sequence, repeat->first - 1,
@@ -109,7 +110,9 @@ static int64_t choose_cut(const struct pattern *pattern, const struct sample *sa
         pause_at(pattern, sample, by_end) >= SUM_LIMIT)
         return by_end;
     int64_t best = by_end, longest = -1;
-    for (int64_t offset = min_i64(by_end, by_start); offset <= max_i64(by_end, by_start);
+    /* A window's edges fall anywhere, and two windows should be cut alike. */
+    int64_t last = edges == EDGES_OF_WINDOW ? length : max_i64(by_end, by_start);
+    for (int64_t offset = edges == EDGES_OF_WINDOW ? 1 : min_i64(by_end, by_start); offset <= last;
          offset++) {
         int64_t pause = pause_at(pattern, sample, offset);
         best = pause > longest ? offset : best;
@@ -118,10 +121,10 @@ static int64_t choose_cut(const struct pattern *pattern, const struct sample *sa
     return is_whole && by_end < by_start && longest < SUM_LIMIT ? by_end : best;
 }
 
-static void learn_pattern(struct pattern *pattern, bool is_whole) {
+static void learn_pattern(struct pattern *pattern, enum edges edges) {
     struct sequence *sequence = pattern->sequence;
     struct sample sample = sample_steps(pattern);
-    pattern->cut = choose_cut(pattern, &sample, is_whole);
+    pattern->cut = choose_cut(pattern, &sample, edges);
     int64_t opener = pattern->repeat->typical + pattern->cut;
     for (int i = 0; i < OPENING_LAUNCHES; i++)
         pattern->opening[i] = sequence_name_at(sequence, opener + i);
@@ -297,10 +300,10 @@ static void begin_steps(const struct pattern *pattern, int64_t start, struct ste
         steps_add(steps, end_time(pattern, earlier, start));
 }
 
-void cut_by_repeat(struct sequence *sequence, const struct repeat *repeat, bool is_whole,
+void cut_by_repeat(struct sequence *sequence, const struct repeat *repeat, enum edges edges,
                    struct steps *steps) {
     struct pattern pattern = {sequence, repeat};
-    learn_pattern(&pattern, is_whole);
+    learn_pattern(&pattern, edges);
     int64_t marker = first_marker(&pattern);
     int64_t start = start_of_first(&pattern, marker);
     for (int64_t next = marker; marker <= repeat->last;) {
@@ -310,7 +313,9 @@ void cut_by_repeat(struct sequence *sequence, const struct repeat *repeat, bool 
         int64_t end =
             is_last ? end_of_last(&pattern, marker) : start_between(&pattern, marker, following);
         bool is_edge = is_last || steps->count == 0;
-        if (!is_edge || share_of_names(&pattern, start, end) >= 0.7) {
+        bool is_cut_off = edges == EDGES_OF_WINDOW && (start == 0 || end == sequence->count) &&
+                          end - start < repeat->length;
+        if (!is_cut_off && (!is_edge || share_of_names(&pattern, start, end) >= 0.7)) {
             if (steps->count == 0)
                 begin_steps(&pattern, start, steps);
             steps_add(steps, is_last ? cut_reach_of(sequence, start, end)

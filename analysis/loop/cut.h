@@ -5,8 +5,14 @@
 #include "analysis/loop/repeats.h"
 #include "analysis/profile/steps.h"
 
-/* `is_whole` says that the recording holds the end of the program, and so of its last step. */
-void cut_by_repeat(struct sequence *sequence, const struct repeat *repeat, bool is_whole,
+/* What the first and last launches of a sequence are. */
+enum edges {
+    EDGES_OF_PROGRAM,
+    EDGES_CUT_SHORT, /* the recording may stop in mid-step */
+    EDGES_OF_WINDOW, /* it may also start so */
+};
+
+void cut_by_repeat(struct sequence *sequence, const struct repeat *repeat, enum edges edges,
                    struct steps *steps);
 /* A step begins at each launch of these types, which are indexed by id. */
 void cut_by_types(struct sequence *sequence, const bool *types, struct steps *steps);

@@ -103,8 +103,10 @@ static void cut_by_family(struct finder *finder, uint32_t row, const struct repe
 
 static void cut_by_launches(struct finder *finder, const struct found_loop *loop) {
     const struct run_info *run = trace_run(finder->pass->trace);
-    bool is_whole = run->state == RUN_COMPLETE && !finder->pass->request.scope.window.is_set;
-    cut_by_repeat(finder->sequence, loop->step, is_whole, &finder->found->steps);
+    enum edges edges = run->state == RUN_COMPLETE ? EDGES_OF_PROGRAM : EDGES_CUT_SHORT;
+    if (finder->pass->request.scope.window.is_set && finder->pass->profile->run.wall_is_guessed)
+        edges = EDGES_OF_WINDOW;
+    cut_by_repeat(finder->sequence, loop->step, edges, &finder->found->steps);
     if (finder->found->steps.count == 0)
         return;
     finder->found->method = finder->sequence->is_of_calls ? "by the MPI calls that repeat"

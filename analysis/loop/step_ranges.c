@@ -129,13 +129,15 @@ static int64_t first_with_call(struct sequence *sequence) {
     return 0;
 }
 
-void step_ranges_cut(struct pass *pass, struct sequence *sequence, const bool *types,
-                     struct steps *steps) {
+/* Only by the ranges that lie clear of the ends of `inside`, if that is set. */
+static void cut_inside(struct pass *pass, struct sequence *sequence, const bool *types,
+                       const struct scope_window *inside, struct steps *steps) {
     struct scan *scan = scan_ranges(pass, sequence->process, types);
     int64_t first = -1, end = first_with_call(sequence),
             reach_ns = REACHES_NOTHING; /* of the step at hand */
     for (const struct event *range; (range = scan_next(scan));) {
-        if (range->start_ns < reach_ns)
+        if (range->start_ns < reach_ns || (inside->is_set && (range->start_ns <= inside->from_ns ||
+                                                              range->end_ns >= inside->to_ns)))
             continue;
         int64_t next = sequence_seek(sequence, end, range->start_ns);
         int64_t next_end = sequence_seek(sequence, next, range->end_ns);
@@ -152,4 +154,14 @@ void step_ranges_cut(struct pass *pass, struct sequence *sequence, const bool *t
     if (first >= 0)
         steps_add(steps, max_i64(reach_ns, cut_reach_of(sequence, first, end)));
     scan_close(scan);
+}
+
+/* A range at a window's edge may be a piece of a step. But where there are no others, it is what
+ * opened the window. */
+void step_ranges_cut(struct pass *pass, struct sequence *sequence, const bool *types,
+                     struct steps *steps) {
+    const struct scope_window *window = &pass->request.scope.window;
+    cut_inside(pass, sequence, types, window, steps);
+    if (window->is_set && steps->count == 0)
+        cut_inside(pass, sequence, types, &(struct scope_window){0}, steps);
 }

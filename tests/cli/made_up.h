@@ -60,8 +60,8 @@ static inline void made_lack(struct made_run *run, enum note_code code, struct l
 
 static inline uint32_t made_lane(struct writer *writer, const struct made_run *run,
                                  const struct made_event *event, uint32_t process) {
-    if (event->kind == EVENT_API)
-        return writer_host_lane(writer, LANE_API, process,
+    if (event->kind == EVENT_API || event->kind == EVENT_RANGE)
+        return writer_host_lane(writer, event->kind == EVENT_API ? LANE_API : LANE_RANGES, process,
                                 writer_thread(writer, process, 100 + event->rank), NULL);
     uint32_t device = writer_device(writer, run->shares_gpu ? 0 : event->rank);
     return event->kind == EVENT_COUNTER
@@ -85,6 +85,7 @@ static inline void made_save(struct made_run *run, const char *path) {
         uint32_t lane = made_lane(writer, run, event, process);
         struct event_type type = event_type_of(event->kind, event->name);
         type.domain = event->unit;
+        type.style = event->kind == EVENT_RANGE ? RANGE_PUSH_POP : STYLE_NONE;
         writer_event(writer, &(struct new_event){lane, writer_type(writer, &type), event->start_ns,
                                                  event->end_ns, event->correlation, event->value});
     }

@@ -67,12 +67,36 @@ static void two_are_compared_by_the_step(void **state) {
     const struct files *files = *state;
     saved(three_windows(), files->a);
     assert_prints(state, "diff a.db --window 0 --window 2", "from 10.0 ms to 13.0 ms", "");
+    /* Each window cuts into a step at another place, which must not show as a change. */
+    assert_omits(state, "diff a.db --window 0 --window 2", "different number of times");
+    assert_omits(state, "diff a.db --window 0 --window 1 --full", "moved");
     assert_prints(state, "diff a.db --window 0 --window last", "B: window 2 of a.db", "");
     assert_prints(state, "diff a.db --window 0 --window 2 --gate step --fail-if-slower 5", "",
                   "more than the 5% allowed");
     assert_int_equal(gate_of(files->a, files->a, "--gate step --window 2 --window 0"), 0);
     /* Both last as long, but B holds less work: their spans must not pass for the same. */
     assert_int_equal(gate_of(files->a, files->a, "--window 0 --window 2"), 1);
+}
+
+static void a_step_range_that_an_edge_cuts_is_left_out(void **state) {
+    const struct files *files = *state;
+    struct made_run run = {.wall_ns = HOUR + 10 * MS};
+    const int64_t ranges_ns[][2] = {{0, 4 * MS},
+                                    {4 * MS, 14 * MS},
+                                    {14 * MS, 24 * MS},
+                                    {24 * MS, 27 * MS},
+                                    {HOUR, HOUR + 10 * MS}};
+    for (size_t i = 0; i < COUNT_OF(ranges_ns); i++) {
+        const int64_t *ns = ranges_ns[i];
+        array_push(&run.events,
+                   (struct made_event){EVENT_RANGE, "step 1", 0, ns[0], ns[1], 0, UNKNOWN});
+        made_call(&run, 0, "cudaLaunchKernel", ns[0] + US, 5 * US);
+        made_kernel(&run, 0, "work", ns[0] + 10 * US, 2 * MS);
+    }
+    add_gap(&run, UNKNOWN, 27 * MS, HOUR);
+    saved(run, files->a);
+    assert_prints(state, "stats a.db -r window_trace --format csv | cut -d, -f1,5,6",
+                  "0,2,10000000\n1,1,10000000\n", "");
 }
 
 static void a_window_lasts_while_any_rank_records(void **state) {
@@ -110,6 +134,7 @@ int main(void) {
         TEST(one_is_a_run_of_its_own),
         TEST(two_are_compared_by_the_step),
         TEST(a_window_lasts_while_any_rank_records),
+        TEST(a_step_range_that_an_edge_cuts_is_left_out),
         TEST(mistakes_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -336,8 +336,8 @@ static void reads_gpu_metrics(void **state) {
                 "SELECT name, pid, device, start_ns, min(start_ns + duration_ns, 3500), "
                 "round(value), unit FROM counters "
                 "WHERE name <> 'Device memory' ORDER BY name, start_ns",
-                "SM clock|100|2|1000|2000|1980.0|MHz;SM clock|100|2|2000|3000|2500.0|MHz;"
-                "SMs Active|100|2|1000|3000|40.0|%;SMs Active|100|2|3000|3500|0.0|%");
+                "SM clock|100|2|1000|2000|1980|MHz;SM clock|100|2|2000|3000|2500|MHz;"
+                "SMs Active|100|2|1000|3000|40|%;SMs Active|100|2|3000|3500|0|%");
     assert_note(trace, NOTE_INFO, "GPUs that have no recorded work");
     assert_note(trace, NOTE_INFO, "out of order");
 }

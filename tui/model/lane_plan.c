@@ -419,7 +419,8 @@ void lane_plan_apply(struct lanes *lanes, int rows, bool is_stacked) {
     struct limits granted = least;
     for (size_t i = 0; i < COUNT_OF(wishes); i++) {
         bool is_for_bystanders = wishes[i].limit == LIMIT_OTHER_PROCESSES && planner.has_gpu_work;
-        if (is_for_bystanders && rows < ROOMY_FROM)
+        bool is_for_sensors = wishes[i].limit == LIMIT_SENSORS && wishes[i].value > 1;
+        if ((is_for_bystanders || is_for_sensors) && rows < ROOMY_FROM)
             continue;
         struct limits tried = granted;
         tried.of[wishes[i].limit] = wishes[i].value;
