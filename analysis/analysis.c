@@ -3,6 +3,8 @@
 #include "analysis/collectors.h"
 #include "analysis/loop/finder.h"
 #include "analysis/pass/lacks.h"
+#include "analysis/pass/projections.h"
+#include "analysis/pass/rows.h"
 #include "analysis/pass/store.h"
 #include "analysis/pass/walk.h"
 #include "base/units.h"
@@ -147,11 +149,37 @@ static struct profile *load_and_complete(struct job *job, struct error *error) {
 
 /* Whether the filter takes some members of a row and not others. */
 static bool splits_a_row(const struct profile *profile, struct resolved_scope *resolved) {
-    array_for_each (row, &profile->rows)
+    array_for_each (row, &profile->rows) {
+        bool is_selected = scope_has_type(resolved, row->type);
         array_for_each (variant, &row->variants)
-            if (scope_has_type(resolved, variant->type) != scope_has_type(resolved, row->type))
+            if (scope_has_type(resolved, variant->type) != is_selected)
                 return true;
+        array_for_each (type, &row->folded_types)
+            if (scope_has_type(resolved, *type) != is_selected)
+                return true;
+    }
     return false;
+}
+
+static bool folds_ranges(const struct profile *profile) {
+    array_for_each (row, &profile->rows)
+        if (row->folded_types.count)
+            return true;
+    return false;
+}
+
+/* Computes the rows and any projections again, as those that are stored fold their ranges. */
+static struct profile *unfold_ranges(struct job *job, struct profile *profile,
+                                     struct error *error) {
+    array_for_each (row, &profile->rows)
+        row_free(row);
+    profile->rows.count = profile->projections.count = 0;
+    job->missing.count = 0;
+    array_push(&job->missing, &rows_collector);
+    if (collector_list_has(&job->wanted, &projections_collector))
+        array_push(&job->missing, &projections_collector);
+    return pass_run(job->trace, &job->request, &job->missing, profile, error) ? profile
+                                                                              : discard(profile);
 }
 
 #define KEEP_SELECTED(list, resolved, type)                                                        \
@@ -235,10 +263,12 @@ static struct profile *run_job(struct job *job, struct resolved_scope *filter,
     if (scope_limits_time(&job->request.scope))
         return compute_afresh(job, error);
     struct profile *profile = load_and_complete(job, error);
-    if (!profile || !job->request.scope.filter || !splits_a_row(profile, filter))
-        return profile;
-    profile_free(profile);
-    return compute_afresh(job, error);
+    if (profile && job->request.scope.filter && splits_a_row(profile, filter)) {
+        profile_free(profile);
+        return compute_afresh(job, error);
+    }
+    bool unfolds = profile && job->request.scope.lists_every_range && folds_ranges(profile);
+    return unfolds ? unfold_ranges(job, profile, error) : profile;
 }
 
 struct profile *profile_get_with(struct trace *trace, const struct scope *scope,

@@ -1,7 +1,15 @@
 /* Keeps distinct runs of bytes in a hash table with open addressing. */
 #include "base/intern.h"
 
+#include "base/number.h"
+
 #include <string.h>
+
+enum {
+    FIRST_BLOCK_BYTES = 256,
+    LARGEST_BLOCK_BYTES = 1 << 20, /* but for one that holds a single longer key */
+    ENTRY_ALIGNMENT = 8,
+};
 
 struct interned {
     uint32_t hash, size;
@@ -56,6 +64,20 @@ static void grow_slots(struct interner *interner) {
     }
 }
 
+static struct interned *new_entry(struct interner *interner, size_t key_size) {
+    size_t size = sizeof(struct interned) + (key_size / ENTRY_ALIGNMENT + 1) * ENTRY_ALIGNMENT;
+    if (size > interner->block_size - interner->block_used) {
+        int64_t doubled = 2 * (int64_t)interner->block_size;
+        interner->block_size = (size_t)max_i64(
+            (int64_t)size, clamp_i64(doubled, FIRST_BLOCK_BYTES, LARGEST_BLOCK_BYTES));
+        interner->block_used = 0;
+        array_push(&interner->blocks, xmalloc(interner->block_size));
+    }
+    void *entry = *array_last(&interner->blocks) + interner->block_used;
+    interner->block_used += size;
+    return entry;
+}
+
 uint32_t intern(struct interner *interner, const void *key, size_t size, bool *added) {
     if (interner->entries.count * 2 >= interner->slot_count)
         grow_slots(interner);
@@ -65,7 +87,7 @@ uint32_t intern(struct interner *interner, const void *key, size_t size, bool *a
         *added = !*slot;
     if (*slot)
         return *slot;
-    struct interned *entry = xmalloc(sizeof *entry + size + 1);
+    struct interned *entry = new_entry(interner, size);
     entry->hash = hash;
     entry->size = (uint32_t)size;
     if (size)
@@ -98,8 +120,9 @@ uint32_t interner_count(const struct interner *interner) {
 }
 
 void interner_free(struct interner *interner) {
-    array_for_each (entry, &interner->entries)
-        free(*entry);
+    array_for_each (block, &interner->blocks)
+        free(*block);
+    array_free(&interner->blocks);
     array_free(&interner->entries);
     free(interner->slots);
     *interner = (struct interner){0};

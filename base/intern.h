@@ -14,6 +14,9 @@ struct interner {
     ARRAY(struct interned *) entries;
     uint32_t *slots;
     size_t slot_count;
+    /* The entries lie packed in blocks, which go back to the system whole when they are freed. */
+    ARRAY(char *) blocks;
+    size_t block_size, block_used; /* bytes, of the last */
 };
 
 /* Keys are below 4 GB. A new one gets id `interner_count`, and sets `*added` where that is not

@@ -20,6 +20,7 @@ sources += files(
   'read/search.c',
   'read/spans.c',
   'read/stacks.c',
+  'read/types.c',
   'read/zoom.c',
   'sqlite/database.c',
   'sqlite/plain_rows.c',

@@ -26,7 +26,7 @@ struct comm_types comm_types_find(struct comm *comm) {
     struct comm_types types = {0};
     struct map known = {0};
     for (uint32_t id = 1; id <= trace_counts(comm->trace)->types; id++) {
-        const struct event_type *type = trace_type(comm->trace, id);
+        const struct event_type *type = trace_type_outline(comm->trace, id);
         bool is_kernel = type->kind == EVENT_KERNEL || type->kind == EVENT_GRAPH;
         if (communicates(&known, type)) {
             mark(comm, type->kind == EVENT_SAMPLE ? &types.samples : &types.calls, id);

@@ -8,7 +8,7 @@ bool *find_types(struct trace *trace, enum event_kind kind, uint64_t key) {
     uint32_t count = trace_counts(trace)->types;
     bool *types = xcalloc((size_t)count + 1, sizeof *types);
     for (uint32_t id = 1; id <= count; id++) {
-        const struct event_type *type = trace_type(trace, id);
+        const struct event_type *type = trace_type_peek(trace, id);
         types[id] = type->kind == kind && name_key(type) == key;
     }
     return types;
@@ -23,7 +23,7 @@ static bool *types_of_row(struct trace *trace, const struct row *row) {
     const char *name = trace_type(trace, row->type)->name;
     for (uint32_t id = 1; id <= count; id++)
         types[id] =
-            trace_type(trace, id)->kind == EVENT_KERNEL && trace_type(trace, id)->name == name;
+            trace_type_outline(trace, id)->kind == EVENT_KERNEL && trace_type(trace, id)->name == name;
     return types;
 }
 

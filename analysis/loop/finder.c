@@ -92,7 +92,7 @@ static void remark_on_outer(struct finder *finder, const struct repeat *step,
 static void cut_by_family(struct finder *finder, uint32_t row, const struct repeat *repeat) {
     struct pass *pass = finder->pass;
     for (uint32_t id = 1; id <= trace_counts(pass->trace)->types; id++)
-        finder->marker_types[id] = trace_type(pass->trace, id)->kind == EVENT_RANGE &&
+        finder->marker_types[id] = trace_type_outline(pass->trace, id)->kind == EVENT_RANGE &&
                                    catalog_facts(pass->catalog, id)->row == row;
     step_ranges_cut(pass, finder->sequence, finder->marker_types, &finder->found->steps);
     finder->found->method =
@@ -152,7 +152,7 @@ static bool find_by_marker(struct finder *finder, const char *marker, struct err
     struct steps *steps = &finder->found->steps;
     for (int are_ranges = true; are_ranges >= 0 && steps->count == 0; are_ranges--) {
         for (uint32_t id = 1; id <= trace_counts(pass->trace)->types; id++) {
-            enum event_kind kind = trace_type(pass->trace, id)->kind;
+            enum event_kind kind = trace_type_outline(pass->trace, id)->kind;
             finder->marker_types[id] =
                 (are_ranges || finder->sequence->is_of_calls ? kind == EVENT_RANGE
                                                              : event_is_gpu_work(kind)) &&

@@ -120,9 +120,9 @@ static struct heap_entry entry_of(const struct builder *builder, size_t index) {
 static bool *find_mpi_types(struct trace *trace) {
     bool *types = xcalloc((size_t)trace_counts(trace)->types + 1, sizeof *types);
     for (uint32_t id = 1; id <= trace_counts(trace)->types; id++) {
-        const struct event_type *type = trace_type(trace, id);
-        struct operation operation =
-            type->style == RANGE_MPI ? operation_of(type->name) : (struct operation){FLOW_NONE};
+        if (trace_type_outline(trace, id)->style != RANGE_MPI)
+            continue;
+        struct operation operation = operation_of(trace_type(trace, id)->name);
         types[id] = operation.flow > FLOW_INIT && !operation.is_poll;
     }
     return types;
@@ -150,7 +150,7 @@ static void open_calls(struct builder *builder) {
     uint32_t types = trace_counts(trace)->types;
     builder->call_types = xcalloc((size_t)types + 1, sizeof(bool));
     for (uint32_t id = 1; id <= types; id++) {
-        const struct event_type *type = trace_type(trace, id);
+        const struct event_type *type = trace_type_outline(trace, id);
         builder->call_types[id] =
             type->kind == EVENT_API &&
             (call_class_of(type->name) == CALL_WAIT || strstr(type->name, "EventRecord"));

@@ -29,7 +29,7 @@ static struct family_list gather_families(struct pass *pass, struct sequence *se
     uint32_t count = trace_counts(pass->trace)->types;
     bool *types = xcalloc((size_t)count + 1, sizeof *types);
     for (uint32_t id = 1; id <= count; id++) {
-        const struct event_type *type = trace_type(pass->trace, id);
+        const struct event_type *type = trace_type_outline(pass->trace, id);
         types[id] = type->kind == EVENT_RANGE &&
                     (type->style == RANGE_PUSH_POP || type->style == RANGE_START_END);
     }

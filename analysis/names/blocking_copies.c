@@ -91,7 +91,7 @@ struct copy_calls *copy_calls_new(struct trace *trace, int64_t from_ns, int64_t 
     uint32_t count = trace_counts(trace)->types;
     bool *types = xcalloc((size_t)count + 1, sizeof *types), has_any = false;
     for (uint32_t id = 1; id <= count; id++)
-        has_any |= types[id] = stays_in_gpu_memory(trace_type(trace, id));
+        has_any |= types[id] = stays_in_gpu_memory(trace_type_outline(trace, id));
     struct scan_filter filter = {
         .lane_kinds = LANE_BIT(LANE_STREAM), .from_ns = from_ns, .to_ns = to_ns, .types = types};
     allow_for_lag(trace, &filter);

@@ -38,7 +38,7 @@ static bool has_large_copy(struct pass *pass, enum copy_kind kind) {
 static bool *types_to_scan(struct trace *trace) {
     bool *types = xcalloc((size_t)trace_counts(trace)->types + 1, sizeof *types);
     for (uint32_t id = 1; id <= trace_counts(trace)->types; id++) {
-        const struct event_type *type = trace_type(trace, id);
+        const struct event_type *type = trace_type_outline(trace, id);
         types[id] = type->kind == EVENT_RANGE ? type_is_communication(type)
                                               : type->copy_kind == COPY_HOST_TO_DEVICE ||
                                                     type->copy_kind == COPY_DEVICE_TO_HOST;

@@ -127,7 +127,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector projections_collector = {
     .name = "projections",
-    .version = 1,
+    .version = 2,
     .detail = PROFILE_ALL,
     .finish = finish,
     .code = code,

@@ -84,7 +84,7 @@ static void add_variant(struct rows_state *state, const struct catalog_variant *
     struct row *row = &pass->profile->rows.items[known->row];
     struct variant variant = {
         .type = known->type,
-        .name = type->kind == EVENT_RANGE ? profile_text(pass->profile, type->name) : row->name,
+        .name = type->kind == EVENT_RANGE && !known->is_folded ? profile_text(pass->profile, type->name) : row->name,
         .style = type->style,
         .source_memory = type->source_memory,
         .dest_memory = type->dest_memory,
@@ -273,6 +273,8 @@ static bool finish(struct pass *pass, void *context, struct error *error) {
         row->previous_key = winner(&own->previous);
         row->next_key = winner(&own->next);
         row->range_key = winner(&own->range);
+        array_for_each (type, &pass->catalog->rows.items[i].folded_types)
+            array_push(&row->folded_types, *type);
     }
     sort_rows(profile);
     return true;
@@ -305,6 +307,18 @@ static void code_variant(struct codec *codec, const struct row *row, struct vari
         codec->in.broken = true;
 }
 
+/* Each as its distance from the one before, which is short. */
+static void code_folded_types(struct codec *codec, struct row *row) {
+    int64_t last = 0;
+    size_t count = code_count(codec, row->folded_types.count);
+    for (size_t i = 0; i < count && !codec->in.broken; i++) {
+        array_extend(&row->folded_types, i + 1);
+        uint32_t *type = &row->folded_types.items[i];
+        last += code_number(codec, *type - last, 1 - last, codec->counts->types - last);
+        *type = (uint32_t)last;
+    }
+}
+
 static void code_row(struct codec *codec, struct row *row) {
     row->kind = (enum event_kind)code_number(codec, row->kind, 1, EVENT_KIND_COUNT - 1);
     code_id(codec, &row->type, 1, codec->counts->types);
@@ -332,6 +346,8 @@ static void code_row(struct codec *codec, struct row *row) {
         array_extend(&row->variants, i + 1);
         code_variant(codec, row, &row->variants.items[i], count == 1);
     }
+    if (row->kind == EVENT_RANGE)
+        code_folded_types(codec, row);
 }
 
 static void code(struct codec *codec, struct profile *profile) {
@@ -340,7 +356,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector rows_collector = {
     .name = "by_name",
-    .version = 3,
+    .version = 4,
     .detail = PROFILE_ROWS,
     .lane_kinds = WALKED_LANES,
     .begin = begin,

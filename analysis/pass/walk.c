@@ -222,6 +222,7 @@ bool pass_run(struct trace *trace, const struct pass_request *request,
     struct comm *comm = NULL;
     pass.request.comm = request->comm ? request->comm : &comm;
     pass.catalog = catalog_new(trace, profile, pass.resolved, pass.names);
+    pass.catalog->lists_every_range = request->scope.lists_every_range;
     find_extents(&pass);
     array_for_each (lack, &profile->lacks)
         if (lack->event)

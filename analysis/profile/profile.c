@@ -102,6 +102,7 @@ const void *profile_find_section(const struct profile *profile, const struct sec
 
 void row_free(struct row *row) {
     array_free(&row->variants);
+    array_free(&row->folded_types);
     free(row->time.bins);
 }
 

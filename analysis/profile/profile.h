@@ -43,6 +43,9 @@ struct row {
      * keys, or 0. */
     uint64_t previous_key, next_key, range_key;
     ARRAY(struct variant) variants; /* the most time first */
+    /* Of a family of very many ranges: those that have no variant or projection of their own, but
+     * share one that bears the row's name. Empty if the scope `lists_every_range`. */
+    ARRAY(uint32_t) folded_types;
 };
 
 /* The launches of one kernel type on one device, from which occupancy follows. */

@@ -52,7 +52,7 @@ static bool find_openers(struct resolved_scope *resolved, const char *within, st
     resolved->opens = xcalloc((size_t)types + 1, sizeof *resolved->opens);
     bool any = false;
     for (uint32_t id = 1; id <= types; id++) {
-        const struct event_type *type = trace_type(resolved->trace, id);
+        const struct event_type *type = trace_type_peek(resolved->trace, id);
         resolved->opens[id] = type->kind == EVENT_RANGE && type_matches(pattern, type);
         any = any || resolved->opens[id];
     }
@@ -147,7 +147,7 @@ bool scope_has_type(struct resolved_scope *resolved, uint32_t type) {
         return true;
     if (resolved->answers[type] == NOT_ASKED) {
         bool matches =
-            type_matches(resolved->filter, trace_type(resolved->trace, type)) ||
+            type_matches(resolved->filter, trace_type_peek(resolved->trace, type)) ||
             pattern_matches(resolved->filter, names_short(resolved->names, resolved->run, type));
         resolved->answers[type] = matches ? YES : NO;
     }

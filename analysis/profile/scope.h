@@ -23,6 +23,8 @@ struct scope {
     bool has_steps;
     int64_t first_step, last_step;
     const char *step_marker; /* the ranges or kernels that begin a step; NULL to find them */
+    /* Each name of a range gets its own variant and projection, whatever memory that takes. */
+    bool lists_every_range;
 };
 
 /* Whether the scope leaves out any time, so that stored results cannot serve it. */

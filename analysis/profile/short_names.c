@@ -122,7 +122,7 @@ static void index_kernels(struct names *names) {
         struct trace *trace = names->runs.items[run].trace;
         struct map family_by_name = {0};
         for (uint32_t id = 1; id <= trace_counts(trace)->types; id++) {
-            const struct event_type *type = trace_type(trace, id);
+            const struct event_type *type = trace_type_outline(trace, id);
             if (type->kind != EVENT_KERNEL)
                 continue;
             int64_t *index = map_put(&family_by_name, (int64_t)(intptr_t)type->name);
@@ -399,7 +399,7 @@ static char *name_other(const struct event_type *type) {
 const char *names_short(struct names *names, size_t run, uint32_t type) {
     struct run_names *of = &names->runs.items[run];
     if (!of->by_type[type]) {
-        const struct event_type *found = trace_type(of->trace, type);
+        const struct event_type *found = trace_type_peek(of->trace, type);
         of->by_type[type] = found->kind == EVENT_KERNEL ? name_kernel(names, run, type)
                                                         : keep(names, name_other(found));
     }

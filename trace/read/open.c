@@ -8,6 +8,7 @@
 #include "trace/read/id_column.h"
 #include "trace/read/identity.h"
 #include "trace/read/records.h"
+#include "trace/read/types.h"
 #include "trace/sqlite/read_pages.h"
 
 #include <errno.h>
@@ -188,7 +189,7 @@ static bool load(struct trace *trace, enum database_mode mode) {
 
 struct trace *trace_open_in_mode(int fd, enum database_mode mode, struct error *error) {
     struct trace *trace = xcalloc(1, sizeof *trace);
-    trace->unreadable_type = event_type_of(EVENT_MARK, "(unreadable)");
+    trace->types = type_cache_new();
     trace->cache = chunk_cache_new();
     trace->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     if (load(trace, mode)) {
@@ -237,9 +238,7 @@ void trace_close(struct trace *trace) {
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         free(tables[i]->items);
     free(trace->graph_edges.items);
-    array_for_each (block, &trace->type_blocks)
-        free(*block);
-    array_free(&trace->type_blocks);
+    type_cache_free(trace->types);
     array_for_each (block, &trace->frame_blocks)
         free(*block);
     array_free(&trace->frame_blocks);

@@ -36,6 +36,12 @@ NEVER_NULL const struct track *trace_track(const struct trace *trace, uint32_t i
 NEVER_NULL const struct note *trace_note(const struct trace *trace, uint32_t id);
 /* Read on first use. Types with one name share one `name` pointer. */
 NEVER_NULL const struct event_type *trace_type(struct trace *trace, uint32_t id);
+/* A program may give each range a name of its own, and trace_type keeps over 200 bytes for each. So
+ * a loop over all types, or over the types of all ranges, uses one of these two, which are the
+ * same as it for all but ranges, marks and projections. Of those, an outline has only the kind,
+ * style and domain, with an empty name; a peek has all, but holds only until the next peek. */
+NEVER_NULL const struct event_type *trace_type_outline(struct trace *trace, uint32_t id);
+NEVER_NULL const struct event_type *trace_type_peek(struct trace *trace, uint32_t id);
 NEVER_NULL const struct lane *trace_lane_of(const struct trace *trace, const struct event *event);
 /* Ordered by type, then launch. Read on first use. */
 const struct metric *trace_metrics(struct trace *trace, size_t *count);

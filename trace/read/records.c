@@ -1,10 +1,9 @@
-/* Reads the record tables into their structs, checking each value; and types, on first use. */
+/* Reads the record tables into their structs, checking each value. */
 #include "trace/read/records.h"
 
 #include <string.h>
 
 enum {
-    TYPES_A_BLOCK = 128,
     NAMES_A_BLOCK = 128
 };
 
@@ -13,14 +12,15 @@ struct record_job {
     const struct record_table *table;
     struct records *out;
     int64_t next_id;
+    struct interner *own_texts; /* NULL to keep them with the trace's */
 };
 
-/* The id in the trace's texts; 0 for NULL. */
-static uint32_t keep_text(struct trace *trace, sqlite3_value *value) {
+/* The id in `texts`; 0 for NULL. */
+static uint32_t keep_text(struct interner *texts, sqlite3_value *value) {
     const char *text = (const char *)sqlite3_value_text(value);
     if (!text)
         return 0;
-    return intern(&trace->texts, text, strnlen(text, TRACE_MAX_NAME_BYTES), NULL);
+    return intern(texts, text, strnlen(text, TRACE_MAX_NAME_BYTES), NULL);
 }
 
 /* Into the last block. */
@@ -28,7 +28,7 @@ static bool keep_name(void *context, sqlite3_value **values) {
     struct trace *trace = context;
     size_t place = (size_t)((uint64_t)database_int(values[0]) % NAMES_A_BLOCK);
     trace->name_texts.items[trace->name_texts.count - NAMES_A_BLOCK + place] =
-        keep_text(trace, values[1]);
+        keep_text(&trace->texts, values[1]);
     return true;
 }
 
@@ -46,20 +46,46 @@ static uint32_t text_of_name(struct trace *trace, int64_t id) {
     return trace->name_texts.items[*map_put(&trace->name_blocks, first) + id - first];
 }
 
-static bool read_text(struct trace *trace, enum field_kind kind, sqlite3_value *value,
+const char *records_name(struct trace *trace, int64_t id) {
+    uint32_t text = text_of_name(trace, id);
+    return text ? interner_key(&trace->texts, text) : NULL;
+}
+
+struct lone_name {
+    struct interner *texts;
+    uint32_t text;
+};
+
+static bool keep_lone_name(void *context, sqlite3_value **values) {
+    struct lone_name *name = context;
+    name->text = keep_text(name->texts, values[0]);
+    return true;
+}
+
+/* Reads it without the rest of its block. */
+static uint32_t text_of_lone_name(struct trace *trace, int64_t id, struct interner *texts) {
+    struct lone_name name = {texts, 0};
+    trace_read_rows(trace, READ_NAME, "text", "FROM name WHERE id = ?",
+                    (int64_t[MOST_ARGUMENTS]){id}, keep_lone_name, &name);
+    return name.text;
+}
+
+static bool read_text(const struct record_job *job, enum field_kind kind, sqlite3_value *value,
                       const char **member) {
     if (sqlite3_value_type(value) == SQLITE_NULL)
         return true;
-    uint32_t text =
-        kind == FIELD_NAME ? text_of_name(trace, database_int(value)) : keep_text(trace, value);
-    *member = text ? interner_key(&trace->texts, text) : NULL;
+    struct interner *texts = job->own_texts ? job->own_texts : &job->trace->texts;
+    uint32_t text = kind == FIELD_TEXT ? keep_text(texts, value)
+                    : job->own_texts   ? text_of_lone_name(job->trace, database_int(value), texts)
+                                       : text_of_name(job->trace, database_int(value));
+    *member = text ? interner_key(texts, text) : NULL;
     return text != 0;
 }
 
-static bool read_field(struct trace *trace, const struct field *field, sqlite3_value *value,
+static bool read_field(const struct record_job *job, const struct field *field, sqlite3_value *value,
                        void *member) {
     if (field->kind == FIELD_TEXT || field->kind == FIELD_NAME)
-        return read_text(trace, field->kind, value, member);
+        return read_text(job, field->kind, value, member);
     if (field->kind == FIELD_REAL) {
         *(double *)member = sqlite3_value_double(value);
         return true;
@@ -90,7 +116,7 @@ static bool read_record(void *context, sqlite3_value **values) {
     char *record = (char *)out->items + (out->count - 1) * table->record_size;
     for (size_t i = 0; i < table->field_count; i++) {
         const struct field *field = &table->fields[i];
-        if (!read_field(job->trace, field, values[i + 1], record + field->offset)) {
+        if (!read_field(job, field, values[i + 1], record + field->offset)) {
             out->count--;
             return trace_damaged(job->trace, table->name);
         }
@@ -98,57 +124,30 @@ static bool read_record(void *context, sqlite3_value **values) {
     return true;
 }
 
-bool records_read(struct trace *trace, const struct record_table *table, int64_t first,
-                  int64_t most, struct records *out) {
-    if (!schema_has_table(&trace->schema, table->name))
-        return true;
+static bool read_records(struct record_job *job, enum statement which, int64_t most) {
+    const int64_t arguments[MOST_ARGUMENTS] = {job->next_id, job->next_id + most};
+    if (which < STATEMENT_COUNT && job->trace->statements[which])
+        return trace_read_rows(job->trace, which, NULL, NULL, arguments, read_record, job);
     struct buffer columns = {0};
     buffer_add_text(&columns, "id");
-    schema_list_columns(table, &columns);
-    char *rest = xasprintf("FROM %s WHERE id >= ? AND id < ?", table->name);
-    struct record_job job = {.trace = trace, .table = table, .out = out, .next_id = first};
-    bool ok =
-        trace_read_rows(trace, table == &type_table ? READ_TYPES : STATEMENT_COUNT, columns.data,
-                        rest, (int64_t[MOST_ARGUMENTS]){first, first + most}, read_record, &job);
+    schema_list_columns(job->table, &columns);
+    char *rest = xasprintf("FROM %s WHERE id >= ? AND id < ?", job->table->name);
+    bool ok = trace_read_rows(job->trace, which, columns.data, rest, arguments, read_record, job);
     free(rest);
     buffer_free(&columns);
     return ok;
 }
 
-static bool is_below_or_unknown(int64_t value, int64_t limit) {
-    return value == UNKNOWN || (value >= 0 && value < limit);
+bool records_read(struct trace *trace, const struct record_table *table, int64_t first,
+                  int64_t most, struct records *out) {
+    struct record_job job = {trace, table, out, first};
+    return !schema_has_table(&trace->schema, table->name) ||
+           read_records(&job, table == &type_table ? READ_TYPES : STATEMENT_COUNT, most);
 }
 
-static bool type_is_valid(const struct event_type *type) {
-    return type->kind >= EVENT_KERNEL && type->name &&
-           is_below_or_unknown(type->copy_kind, COPY_KIND_COUNT) &&
-           is_below_or_unknown(type->source_memory, MEMORY_KIND_COUNT) &&
-           is_below_or_unknown(type->dest_memory, MEMORY_KIND_COUNT);
-}
-
-static struct event_type *read_type_block(struct trace *trace, uint32_t first) {
-    struct records block = {0};
-    size_t count = (size_t)min_i64(TYPES_A_BLOCK, trace->counts.types - first + 1);
-    records_read(trace, &type_table, first, (int64_t)count, &block);
-    struct event_type *types = xrealloc(block.items, count, sizeof *types);
-    for (size_t i = 0; i < count; i++) {
-        if (i < block.count && type_is_valid(&types[i]))
-            continue;
-        trace_damaged(trace, "type");
-        types[i] = trace->unreadable_type;
-    }
-    return types;
-}
-
-const struct event_type *trace_type(struct trace *trace, uint32_t id) {
-    if (id == 0 || id > trace->counts.types)
-        return &trace->unreadable_type;
-    uint32_t index = (id - 1) / TYPES_A_BLOCK;
-    array_extend(&trace->type_blocks, (size_t)index + 1);
-    struct event_type **block = &trace->type_blocks.items[index];
-    if (!*block)
-        *block = read_type_block(trace, index * TYPES_A_BLOCK + 1);
-    return &(*block)[(id - 1) % TYPES_A_BLOCK];
+bool records_read_lone_type(struct trace *trace, uint32_t id, struct records *out,
+                            struct interner *texts) {
+    return read_records(&(struct record_job){trace, &type_table, out, id, texts}, READ_TYPES, 1);
 }
 
 const struct metric *trace_metrics(struct trace *trace, size_t *count) {

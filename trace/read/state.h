@@ -16,6 +16,7 @@ struct records {
 enum statement {
     READ_SUMMARIES,
     READ_NAMES,
+    READ_NAME,
     READ_TYPES,
     READ_TILES,
     READ_PIECES,
@@ -40,10 +41,9 @@ struct trace {
     sqlite3_stmt *statements[STATEMENT_COUNT];
 
     /* Types and names come in blocks, as they are needed. */
-    ARRAY(struct event_type *) type_blocks;
+    struct type_cache *types;
     struct map name_blocks;     /* from a block's first id to its place in the next */
     ARRAY(uint32_t) name_texts; /* ids in `texts`, or 0 */
-    struct event_type unreadable_type;
     ARRAY(struct frame *) frame_blocks;
 
     ARRAY(uint32_t) tracks_with_events; /* in order of id */
@@ -60,7 +60,8 @@ bool trace_damaged(struct trace *trace, const char *what);
 enum {
     MOST_ARGUMENTS = 4
 };
-/* Runs "SELECT columns rest" with the arguments bound in order; `which` keeps it prepared. */
+/* Runs "SELECT columns rest" with the arguments bound in order; `which` keeps it prepared, and
+ * the two texts are then read only the first time. */
 bool trace_read_rows(struct trace *trace, enum statement which, const char *columns,
                      const char *rest, const int64_t arguments[MOST_ARGUMENTS],
                      database_row_fn *row, void *context);

@@ -20,7 +20,8 @@ enum {
 struct file_job {
     struct writer *writer;
     struct database *database;
-    struct interner names; /* the table `name` */
+    ARRAY(uint32_t) names;        /* the table `name`, as ids of the writer's texts */
+    ARRAY(uint32_t) name_of_text; /* the inverse; 0 for a text that is in no row yet */
 };
 
 static bool is_stored_time(int64_t ns) {
@@ -61,6 +62,16 @@ static void settle_clock(struct writer *writer) {
                     writer->impossible_count == 1 ? "event was" : "events were");
 }
 
+static uint32_t name_id(struct file_job *job, const char *text) {
+    uint32_t id = intern_text(&job->writer->texts, text);
+    array_extend(&job->name_of_text, (size_t)id + 1);
+    if (!job->name_of_text.items[id]) {
+        array_push(&job->names, id);
+        job->name_of_text.items[id] = (uint32_t)job->names.count;
+    }
+    return job->name_of_text.items[id];
+}
+
 static void bind_field(struct file_job *job, sqlite3_stmt *insert, int index, enum field_kind kind,
                        const void *member) {
     const char *text =
@@ -91,7 +102,7 @@ static void bind_field(struct file_job *job, sqlite3_stmt *insert, int index, en
         sqlite3_bind_text(insert, index, text, -1, SQLITE_STATIC);
         break;
     case FIELD_NAME:
-        database_bind_int(insert, index, text ? intern_text(&job->names, text) : UNKNOWN);
+        database_bind_int(insert, index, text ? name_id(job, text) : UNKNOWN);
         break;
     }
 }
@@ -152,8 +163,9 @@ static void insert_names(struct file_job *job) {
     struct error *error = &job->writer->error;
     sqlite3_stmt *insert =
         database_prepare(job->database, "INSERT INTO name VALUES (NULL,?)", error);
-    for (uint32_t id = 1; id <= interner_count(&job->names) && !error->message; id++) {
-        sqlite3_bind_text(insert, 1, interner_key(&job->names, id), -1, SQLITE_STATIC);
+    for (size_t i = 0; i < job->names.count && !error->message; i++) {
+        const char *text = interner_key(&job->writer->texts, job->names.items[i]);
+        sqlite3_bind_text(insert, 1, text, -1, SQLITE_STATIC);
         database_step(job->database, insert, error);
     }
     sqlite3_finalize(insert);
@@ -275,7 +287,8 @@ static void fill_other_tables(struct writer *writer, int fd, struct rows *rows,
         insert_descriptions(&job, written);
         database_run(job.database, "COMMIT", error);
     }
-    interner_free(&job.names);
+    array_free(&job.names);
+    array_free(&job.name_of_text);
     database_close(job.database);
 }
 
@@ -305,5 +318,8 @@ struct trace *writer_finish(struct writer *writer, int fd, const struct progress
                     units_count(TRACE_MAX_FRAMES).text);
     if (writer_ok(writer, error))
         write_file(writer, fd, progress);
+    /* The analysis that follows needs their room. */
+    interner_free(&writer->type_keys);
+    interner_free(&writer->texts);
     return writer_ok(writer, error) ? trace_open_in_mode(fd, DATABASE_WRITE, error) : NULL;
 }

@@ -22,8 +22,8 @@ bool writer_ok(struct writer *writer, struct error *error);
 int64_t writer_event_count(const struct writer *writer);
 const char *writer_scratch_folder(const struct writer *writer);
 
-/* To fill in at any time. Text put into this or into the structs below must live as long as the
- * writer: pass it through writer_text. `wall_ns` left UNKNOWN is taken from the events. */
+/* To fill in at any time. Text put into this or into the structs below must live until
+ * writer_finish: pass it through writer_text. `wall_ns` left UNKNOWN is taken from the events. */
 NEVER_NULL struct run_info *writer_run(struct writer *writer);
 const char *writer_text(struct writer *writer, const char *text); /* NULL stays NULL */
 /* The time, on the events' clock, that becomes 0. By default, the start of the first event. */
@@ -90,7 +90,7 @@ void writer_lack(struct writer *writer, enum note_code code, struct lack lack, c
 void writer_add_note(struct writer *writer, const struct note *note);
 
 /* Writes everything to the empty file `fd`, which stays the caller's, and returns it opened so
- * that trace_put_derived works. Call it once. */
+ * that trace_put_derived works. Call it once: it frees the texts of writer_text. */
 struct trace *writer_finish(struct writer *writer, int fd, const struct progress *progress,
                             struct error *error);
 
