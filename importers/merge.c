@@ -211,7 +211,7 @@ static void copy_lanes(struct merge *merge, struct copy *copy) {
 
 static uint32_t copied_type(struct copy *copy, uint32_t id) {
     if (!copy->types[id])
-        copy->types[id] = writer_type(copy->writer, trace_type(copy->trace, id));
+        copy->types[id] = writer_type(copy->writer, trace_type_peek(copy->trace, id));
     return copy->types[id];
 }
 

@@ -12,6 +12,7 @@ sources += files(
   'read/graph_edges.c',
   'read/id_column.c',
   'read/identity.c',
+  'read/lanes.c',
   'read/open.c',
   'read/query.c',
   'read/reader.c',

@@ -1,6 +1,7 @@
 #include "analysis/code/neighbours.h"
 
 #include "analysis/names/classes.h"
+#include "base/array.h"
 
 enum {
     MOST_PASSED = 64 /* calls, as of a thread that polls */
@@ -12,9 +13,9 @@ bool call_has_site(const struct event_type *type) {
 }
 
 uint32_t thread_track(const struct trace *trace, uint32_t thread, enum lane_kind kind) {
-    for (uint32_t id = 1; id <= trace_counts(trace)->lanes; id++)
-        if (trace_lane(trace, id)->kind == kind && trace_lane(trace, id)->thread == thread)
-            return trace_lane(trace, id)->first_track;
+    array_for_each (id, trace_lanes_of(trace, thread ? trace_thread(trace, thread)->process : 0))
+        if (trace_lane(trace, *id)->kind == kind && trace_lane(trace, *id)->thread == thread)
+            return trace_lane(trace, *id)->first_track;
     return 0;
 }
 

@@ -250,9 +250,9 @@ bool calls_read(struct comm *comm, const struct comm_types *types, struct channe
 /* MPI's own threads wait all the time, so only the thread with the most CUDA calls counts. */
 static uint32_t main_thread(const struct trace *trace, uint32_t process) {
     const struct lane *best = NULL;
-    for (uint32_t id = 1; id <= trace_counts(trace)->lanes; id++) {
-        const struct lane *lane = trace_lane(trace, id);
-        if (lane->process == process && lane->kind == LANE_API &&
+    array_for_each (id, trace_lanes_of(trace, process)) {
+        const struct lane *lane = trace_lane(trace, *id);
+        if (lane->kind == LANE_API &&
             (!best || lane->event_count > best->event_count))
             best = lane;
     }

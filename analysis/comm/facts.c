@@ -135,9 +135,9 @@ void fact_reader_begin(struct fact_reader *reader, uint32_t process) {
     struct trace *trace = reader->comm->trace;
     map_free(&reader->batches_by_range);
     reader->batches.count = reader->queued.count = 0;
-    for (uint32_t id = 1; reader->nccl_types && id <= trace_counts(trace)->lanes; id++)
-        if (trace_lane(trace, id)->process == process && trace_lane(trace, id)->kind == LANE_RANGES)
-            read_nccl_lane(reader, id);
+    array_for_each (id, trace_lanes_of(trace, process))
+        if (reader->nccl_types && trace_lane(trace, *id)->kind == LANE_RANGES)
+            read_nccl_lane(reader, *id);
     if (reader->batches.count)
         count_kernels(reader, process, reader->comm->compute_types);
 }

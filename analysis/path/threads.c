@@ -243,9 +243,10 @@ static bool holds_calls(const struct lane *lane) {
 /* By thread: an index into `walkers`, plus 1. */
 static struct map find_walkers(struct builder *builder, struct walker_list *walkers) {
     struct map indexes = {0};
-    for (uint32_t id = 1; id <= trace_counts(builder->trace)->lanes; id++) {
+    array_for_each (lane_id, trace_lanes_of(builder->trace, builder->process)) {
+        const uint32_t id = *lane_id;
         const struct lane *lane = trace_lane(builder->trace, id);
-        if (lane->process != builder->process || !holds_calls(lane))
+        if (!holds_calls(lane))
             continue;
         int64_t *index = map_put(&indexes, lane->thread);
         if (!*index) {

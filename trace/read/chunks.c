@@ -4,7 +4,10 @@
 #include "trace/sqlite/read_pages.h"
 
 enum {
-    CACHED_CHUNKS = 1024, /* 14 MB */
+    /* A walk in time order follows the links of every process in turn: to a call, and from that to
+     * a range. If those chunks do not all stay, each link costs the reading of a chunk. */
+    CHUNKS_A_PROCESS = 2,
+    SPARE_CHUNKS = 1024, /* 14 MB */
     SUMMARIES_A_BLOCK = 64,
     CACHED_SUMMARY_BLOCKS = 61,
 };
@@ -18,35 +21,40 @@ struct summary_block {
 };
 
 struct chunk_cache {
-    struct {
-        int64_t id;
-        struct chunk *chunk;
-    } places[CACHED_CHUNKS]; /* reused in turn */
-    size_t next_place;
-    struct map place_of_id;
+    struct chunk **latest; /* held; a ring of those that were read last */
+    size_t latest_count, next_place;
+    struct map by_id;        /* the address of every chunk that has a holder, such as a scan */
     struct chunk *last_used; /* by trace_event */
     struct summary_block *blocks[CACHED_SUMMARY_BLOCKS];
 };
 
-struct chunk_cache *chunk_cache_new(void) {
-    return xcalloc(1, sizeof(struct chunk_cache));
+struct chunk_cache *chunk_cache_new(const struct trace *trace) {
+    struct chunk_cache *cache = xcalloc(1, sizeof *cache);
+    cache->latest_count = SPARE_CHUNKS + CHUNKS_A_PROCESS * (size_t)trace->counts.processes;
+    cache->latest = (struct chunk **)xcalloc(cache->latest_count, sizeof(struct chunk *));
+    return cache;
 }
 
 void chunk_release(struct chunk *chunk) {
-    if (chunk && --chunk->holders == 0)
-        free(chunk);
+    if (!chunk || --chunk->holders > 0)
+        return;
+    map_remove(&chunk->cache->by_id, chunk->id);
+    free(chunk);
 }
 
 void chunk_cache_free(struct chunk_cache *cache) {
-    for (size_t i = 0; i < CACHED_CHUNKS; i++)
-        chunk_release(cache->places[i].chunk);
+    if (!cache)
+        return;
+    for (size_t i = 0; i < cache->latest_count; i++)
+        chunk_release(cache->latest[i]);
+    free((void *)cache->latest);
     chunk_release(cache->last_used);
     for (size_t i = 0; i < CACHED_SUMMARY_BLOCKS; i++) {
         if (cache->blocks[i])
             buffer_free(&cache->blocks[i]->type_bytes);
         free(cache->blocks[i]);
     }
-    map_free(&cache->place_of_id);
+    map_free(&cache->by_id);
     free(cache);
 }
 
@@ -82,17 +90,17 @@ static struct chunk *read_chunk(struct trace *trace, uint32_t track_id, int64_t 
 }
 
 static struct chunk *cached_chunk(const struct chunk_cache *cache, int64_t id) {
-    const int64_t *place = map_find(&cache->place_of_id, id);
-    return place ? cache->places[*place].chunk : NULL;
+    const int64_t *address = map_find(&cache->by_id, id);
+    return address ? (struct chunk *)(intptr_t)*address : NULL;
 }
 
 static void keep_chunk(struct chunk_cache *cache, int64_t id, struct chunk *chunk) {
-    size_t place = cache->next_place++ % CACHED_CHUNKS;
-    map_remove(&cache->place_of_id, cache->places[place].id);
-    chunk_release(cache->places[place].chunk);
-    cache->places[place].id = id;
-    cache->places[place].chunk = chunk;
-    *map_put(&cache->place_of_id, id) = (int64_t)place;
+    struct chunk **place = &cache->latest[cache->next_place++ % cache->latest_count];
+    chunk_release(*place);
+    *place = chunk;
+    chunk->id = id;
+    chunk->cache = cache;
+    *map_put(&cache->by_id, id) = (int64_t)(intptr_t)chunk;
 }
 
 struct chunk *chunk_hold(struct trace *trace, uint32_t track, int64_t index) {

@@ -8,6 +8,8 @@
 struct chunk {
     int holders;
     int count;
+    int64_t id;
+    struct chunk_cache *cache; /* which knows of it for as long as it has holders */
     struct event events[];
 };
 
@@ -18,8 +20,8 @@ struct chunk_summary {
     struct unpacker types; /* see chunk_count_of_types */
 };
 
-NEVER_NULL struct chunk_cache *chunk_cache_new(void);
-void chunk_cache_free(struct chunk_cache *cache);
+NEVER_NULL struct chunk_cache *chunk_cache_new(const struct trace *trace);
+void chunk_cache_free(struct chunk_cache *cache); /* it may be NULL */
 /* `index` counts a track's chunks from 0. Release it when done. NULL on failure. */
 struct chunk *chunk_hold(struct trace *trace, uint32_t track, int64_t index);
 void chunk_release(struct chunk *chunk);

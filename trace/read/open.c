@@ -7,6 +7,7 @@
 #include "trace/read/derived.h"
 #include "trace/read/id_column.h"
 #include "trace/read/identity.h"
+#include "trace/read/lanes.h"
 #include "trace/read/records.h"
 #include "trace/read/types.h"
 #include "trace/sqlite/read_pages.h"
@@ -190,9 +191,10 @@ static bool load(struct trace *trace, enum database_mode mode) {
 struct trace *trace_open_in_mode(int fd, enum database_mode mode, struct error *error) {
     struct trace *trace = xcalloc(1, sizeof *trace);
     trace->types = type_cache_new();
-    trace->cache = chunk_cache_new();
     trace->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     if (load(trace, mode)) {
+        lanes_index(trace);
+        trace->cache = chunk_cache_new(trace);
         trace->identity = identity_new(trace);
         trace->attributes = attribute_cache_new(&trace->schema);
         if (trace->counts.frames)
@@ -244,6 +246,7 @@ void trace_close(struct trace *trace) {
     array_free(&trace->frame_blocks);
     free(trace->stack_ids);
     array_free(&trace->tracks_with_events);
+    lanes_free_index(trace);
     identity_free(trace->identity);
     chunk_cache_free(trace->cache);
     attribute_cache_free(trace->attributes);

@@ -43,6 +43,14 @@ NEVER_NULL const struct event_type *trace_type(struct trace *trace, uint32_t id)
 NEVER_NULL const struct event_type *trace_type_outline(struct trace *trace, uint32_t id);
 NEVER_NULL const struct event_type *trace_type_peek(struct trace *trace, uint32_t id);
 NEVER_NULL const struct lane *trace_lane_of(const struct trace *trace, const struct event *event);
+
+struct lane_ids {
+    uint32_t *items;
+    size_t count, capacity;
+};
+/* In rising order; those of all processes for 0. */
+NEVER_NULL const struct lane_ids *trace_lanes_of(const struct trace *trace, uint32_t process);
+
 /* Ordered by type, then launch. Read on first use. */
 const struct metric *trace_metrics(struct trace *trace, size_t *count);
 

@@ -219,11 +219,11 @@ void trace_launched_by(struct trace *trace, const struct event *call, struct eve
     size_t first = out->count;
     struct scan_filter filter = scan_everything();
     filter.process = trace_lane_of(trace, call)->process;
-    for (filter.lane = 1; call->correlation != UNKNOWN && filter.lane <= trace->counts.lanes;
-         filter.lane++) {
-        const struct lane *lane = trace_lane(trace, filter.lane);
-        if (lane->most_lag_ns == UNKNOWN)
+    array_for_each (id, trace_lanes_of(trace, filter.process)) {
+        const struct lane *lane = trace_lane(trace, *id);
+        if (call->correlation == UNKNOWN || lane->most_lag_ns == UNKNOWN)
             continue;
+        filter.lane = *id;
         filter.from_ns = call->start_ns + lane->least_lag_ns;
         filter.to_ns = call->start_ns + lane->most_lag_ns + 1;
         struct spans spans = spans_of(trace, &filter);

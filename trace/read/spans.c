@@ -29,18 +29,26 @@ static void add_span(struct trace *trace, uint32_t id, const struct scan_filter 
         array_push(spans, span);
 }
 
+static void add_lane(struct trace *trace, uint32_t id, const struct scan_filter *filter,
+                     struct spans *spans) {
+    const struct lane *lane = trace_lane(trace, id);
+    if (filter->from_ns >= filter->to_ns || !lane_passes(lane, filter))
+        return;
+    for (uint32_t depth = 0; depth < lane->track_count; depth++)
+        add_span(trace, lane->first_track + depth, filter, spans);
+}
+
 struct spans spans_of(struct trace *trace, const struct scan_filter *filter) {
     struct spans spans = {0};
-    uint32_t only = filter->lane;
-    if (!only && filter->track)
-        only = trace_track(trace, filter->track)->lane;
-    for (uint32_t id = only ? only : 1; id <= (only ? only : trace->counts.lanes); id++) {
-        const struct lane *lane = trace_lane(trace, id);
-        if (filter->from_ns >= filter->to_ns || !lane_passes(lane, filter))
-            continue;
-        for (uint32_t depth = 0; depth < lane->track_count; depth++)
-            add_span(trace, lane->first_track + depth, filter, &spans);
+    if (filter->lane || filter->track) {
+        add_lane(trace, filter->lane ? filter->lane : trace_track(trace, filter->track)->lane,
+                 filter, &spans);
+        return spans;
     }
+    uint32_t process =
+        filter->thread ? trace_thread(trace, filter->thread)->process : filter->process;
+    array_for_each (lane, trace_lanes_of(trace, process))
+        add_lane(trace, *lane, filter, &spans);
     return spans;
 }
 

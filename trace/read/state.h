@@ -47,6 +47,7 @@ struct trace {
     ARRAY(struct frame *) frame_blocks;
 
     ARRAY(uint32_t) tracks_with_events; /* in order of id */
+    struct lane_ids *process_lanes;     /* by process; at 0, all lanes */
     struct chunk_cache *cache;
     struct identity *identity;
     const struct derived_cache *derived_cache; /* or NULL */
