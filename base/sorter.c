@@ -197,6 +197,16 @@ void sorter_add(struct sorter *sorter, uint32_t group_id, const void *record) {
         spill(sorter);
 }
 
+void sorter_shrink(struct sorter *sorter, size_t budget_bytes) {
+    sorter->budget = budget_bytes;
+    if (sorter->used >= budget_bytes)
+        spill(sorter);
+    array_for_each (group, &sorter->groups) {
+        group->capacity = group->count;
+        group->records = xrealloc(group->records, group->count, sorter->record_size);
+    }
+}
+
 int64_t sorter_count(const struct sorter *sorter, uint32_t group) {
     return group < sorter->groups.count ? sorter->groups.items[group].total : 0;
 }

@@ -17,6 +17,8 @@ NEVER_NULL struct sorter *sorter_new(size_t record_size, size_t budget_bytes,
                                      const char *scratch_folder);
 /* Groups are dense small numbers. Do not add while a cursor is open. Failure shows in sorter_ok. */
 void sorter_add(struct sorter *sorter, uint32_t group, const void *record);
+/* Lowers its budget, and gives back the memory beyond it. No cursor may be open. */
+void sorter_shrink(struct sorter *sorter, size_t budget_bytes);
 int64_t sorter_count(const struct sorter *sorter, uint32_t group);
 /* False if the scratch file failed at any time, in which case records are missing. */
 bool sorter_ok(const struct sorter *sorter, struct error *error);

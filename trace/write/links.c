@@ -27,6 +27,7 @@ struct links {
     struct sorter *calls;    /* by process */
     struct sorter *launches; /* by id in `launchers` */
     struct interner launchers;
+    ARRAY(ARRAY(uint32_t)) launchers_of_device;
     struct launcher last_launcher; /* cached with its id, which saves most look-ups */
     uint32_t last_launcher_id;
     ARRAY(uint32_t) projection_of_type;
@@ -70,6 +71,9 @@ void links_free(struct links *links) {
     writer_end_sorter(links->writer, &links->calls);
     writer_end_sorter(links->writer, &links->launches);
     interner_free(&links->launchers);
+    array_for_each (ids, &links->launchers_of_device)
+        array_free(ids);
+    array_free(&links->launchers_of_device);
     array_free(&links->projection_of_type);
     free(links);
 }
@@ -205,6 +209,15 @@ static const struct call *call_of(struct call_cursor *calls, const struct unlink
     return calls->current.id && calls->current.key.major == correlation ? &calls->current : NULL;
 }
 
+static uint32_t launcher_id(struct links *links, struct launcher launcher) {
+    bool is_new;
+    uint32_t id = intern(&links->launchers, &launcher, sizeof launcher, &is_new);
+    array_extend(&links->launchers_of_device, (size_t)launcher.device + 1);
+    if (is_new)
+        array_push(&links->launchers_of_device.items[launcher.device], id);
+    return id;
+}
+
 static void add_launch(struct links *links, const struct call *call, uint32_t device,
                        const struct unlinked *work) {
     struct launcher launcher = {(uint32_t)call->thread, device};
@@ -213,7 +226,7 @@ static void add_launch(struct links *links, const struct call *call, uint32_t de
     if (!links->last_launcher_id || launcher.thread != links->last_launcher.thread ||
         device != links->last_launcher.device) {
         links->last_launcher = launcher;
-        links->last_launcher_id = intern(&links->launchers, &launcher, sizeof launcher, NULL);
+        links->last_launcher_id = launcher_id(links, launcher);
     }
     struct launch launch = {{call->key.minor, 0}, work->key.minor, work->end_ns};
     sorter_add(links->launches, links->last_launcher_id, &launch);
@@ -285,12 +298,13 @@ static uint32_t project_launcher(struct links *links, uint32_t launcher, uint32_
 
 uint32_t links_project(struct links *links, uint32_t process, uint32_t device, struct sorter *out) {
     uint32_t depths = 0;
-    for (uint32_t id = 1; id <= interner_count(&links->launchers); id++) {
-        const struct launcher *launcher = (const void *)interner_key(&links->launchers, id);
-        if (launcher->device != device || !launcher->thread ||
+    array_extend(&links->launchers_of_device, (size_t)device + 1);
+    array_for_each (id, &links->launchers_of_device.items[device]) {
+        const struct launcher *launcher = (const void *)interner_key(&links->launchers, *id);
+        if (!launcher->thread ||
             writer_edit_thread(links->writer, launcher->thread)->process != process)
             continue;
-        uint32_t used = project_launcher(links, id, launcher->thread, out);
+        uint32_t used = project_launcher(links, *id, launcher->thread, out);
         depths = used > depths ? used : depths;
     }
     return depths;

@@ -11,6 +11,7 @@
 enum {
     DEFAULT_MEMORY_BYTES = 160 << 20,
     SORTERS_AT_ONCE = 5,
+    MANY_TYPES = 1 << 18, /* from here on, the sorters leave most of their memory to the names */
     MOST_NOTES = 1000,
     MOST_LACKS = 100000, /* each rank of a large job may have several */
     BATCH_EVENTS = 8192,
@@ -253,25 +254,49 @@ uint32_t writer_device_lane(struct writer *writer, enum lane_kind kind, uint32_t
                                          .name = name});
 }
 
-/* A type is kept only as its packed fields: a tenth of the struct's size. */
-uint32_t writer_type(struct writer *writer, const struct event_type *type) {
-    struct buffer *key = &writer->key;
+/* Once the intake has ended, the sorters are being read, and only new ones can be smaller. */
+static void shrink_sorters(struct writer *writer) {
+    writer->sorter_bytes /= 4;
+    if (!writer->intake)
+        return;
+    relay_drain(writer->intake);
+    sorter_shrink(writer->host_events, writer->sorter_bytes);
+    sorter_shrink(writer->device_events, writer->sorter_bytes);
+    sorter_shrink(writer->unlinked, writer->sorter_bytes);
+}
+
+/* What a packed type that has ended stands for in its further fields. */
+static int64_t absent_value(const struct field *field) {
+    return field->kind == FIELD_INT ? UNKNOWN : 0;
+}
+
+/* A type is kept only as its packed fields, up to the last that says anything: a few bytes. */
+static void pack_type(struct writer *writer, const struct event_type *type, struct buffer *key) {
+    size_t size = 0;
     buffer_truncate(key, 0);
     for (size_t i = 0; i < type_table.field_count; i++) {
         const struct field *field = &type_table.fields[i];
         const void *member = (const char *)type + field->offset;
-        if (field->kind == FIELD_NAME)
-            pack_int(key, text_id(writer, *(const char *const *)member));
-        else
-            pack_int(key, field->kind == FIELD_ENUM ? *(const uint32_t *)member
-                                                    : *(const int64_t *)member);
+        int64_t value = field->kind == FIELD_NAME   ? text_id(writer, *(const char *const *)member)
+                        : field->kind == FIELD_ENUM ? *(const uint32_t *)member
+                                                    : *(const int64_t *)member;
+        pack_int(key, value);
+        size = value == absent_value(field) ? size : key->size;
     }
+    buffer_truncate(key, size);
+}
+
+uint32_t writer_type(struct writer *writer, const struct event_type *type) {
+    struct buffer *key = &writer->key;
+    pack_type(writer, type, key);
     uint32_t known = interner_find(&writer->type_keys, key->data, key->size);
     if (known)
         return known;
     if (!has_room(writer, interner_count(&writer->type_keys), TRACE_MAX_TYPES,
                   "distinct names and launch shapes"))
         return 1;
+    if (interner_count(&writer->type_keys) == MANY_TYPES)
+        shrink_sorters(writer);
     return intern(&writer->type_keys, key->data, key->size, NULL);
 }
 
@@ -282,7 +307,7 @@ struct event_type writer_get_type(const struct writer *writer, uint32_t id) {
     for (size_t i = 0; i < type_table.field_count; i++) {
         const struct field *field = &type_table.fields[i];
         void *member = (char *)&type + field->offset;
-        int64_t value = unpack_int(&key);
+        int64_t value = key.next < key.end ? unpack_int(&key) : absent_value(field);
         if (field->kind == FIELD_NAME)
             *(const char **)member = text_of(writer, (uint32_t)value);
         else if (field->kind == FIELD_ENUM)
