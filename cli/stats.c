@@ -117,9 +117,11 @@ static bool load_and_print(const struct invocation *call, const struct choice *c
                            const struct scope *scope, struct opened_run *run, struct error *error) {
     enum profile_detail detail = PROFILE_OVERVIEW;
     bool only_streams = true;
+    struct scope wanted = *scope;
     array_for_each (report, &choice->reports) {
         detail = (*report)->detail > detail ? (*report)->detail : detail;
         only_streams = only_streams && !(*report)->make;
+        wanted.lists_every_range |= (*report)->lists_every_range;
     }
     const char *path = call->operands.items[0];
     struct scope resolved = *scope;
@@ -128,7 +130,7 @@ static bool load_and_print(const struct invocation *call, const struct choice *c
         return false;
     }
     run->profile = reports_profile(call, path, run->trace,
-                                   only_streams ? &(struct scope){0} : scope, detail, error);
+                                   only_streams ? &(struct scope){0} : &wanted, detail, error);
     if (!run->profile)
         return false;
     run->input.run.profile = run->profile;

@@ -27,7 +27,7 @@ static struct table *stats_operators(const struct stats_input *input) {
 }
 
 static const struct stats_report reports[] = {
-    {"nvtx_sum", "nvtxsum", "NVTX ranges", true, PROFILE_ROWS, stats_ranges},
+    {"nvtx_sum", "nvtxsum", "NVTX ranges", true, PROFILE_ROWS, stats_ranges, .lists_every_range = true},
     {"osrt_sum", "osrtsum", "OS calls", true, PROFILE_ROWS, stats_os_calls},
     {"openacc_sum", "openaccsum", "OpenACC regions", true, PROFILE_ALL, stats_openacc},
     {"cuda_api_sum", "cudaapisum", "CUDA calls", true, PROFILE_ROWS, stats_calls},
@@ -48,7 +48,7 @@ static const struct stats_report reports[] = {
     {"cuda_kern_exec_sum", "kernexecsum", "Launches: call, queue and kernel", false, PROFILE_ALL,
      stats_timings},
     {"nvtx_gpu_proj_sum", NULL, "NVTX ranges projected onto the GPU", false, PROFILE_ALL,
-     stats_projections},
+     stats_projections, .lists_every_range = true},
     {"cuda_gpu_occupancy_sum", NULL, "Theoretical occupancy by launch shape", false, PROFILE_ROWS,
      stats_occupancy},
     {"mpi_event_sum", NULL, "MPI calls", false, PROFILE_ROWS, stats_mpi_calls},

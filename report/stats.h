@@ -30,6 +30,7 @@ struct stats_report {
     struct table *(*make)(const struct stats_input *input);
     bool (*stream)(const struct report_run *run, const struct stats_stream *to,
                    struct error *error);
+    bool lists_every_range; /* see struct scope */
 };
 
 const struct stats_report *stats_report_at(size_t index);        /* NULL past the last */

@@ -75,8 +75,8 @@ static enum kernel_class class_of(struct label_book *book, const struct event_ty
 /* A kernel's short name is the same in both runs even where two tools spell it differently. */
 static struct label make_label(struct label_book *book, struct trace *trace, struct names *names,
                                int side, uint32_t id) {
-    struct event_type type = *trace_type(trace, id);
     const char *text = names_short(names, (size_t)side, id);
+    struct event_type type = *trace_type_peek(trace, id);
     if (type.kind == EVENT_PROJECTION)
         type.kind = EVENT_RANGE;
     bool is_kernel = type.kind == EVENT_KERNEL;
@@ -99,7 +99,7 @@ static struct label make_label(struct label_book *book, struct trace *trace, str
 static void survey_kernels(struct label_book *book, struct trace *trace) {
     struct map names = {0}; /* types with one name share its pointer */
     for (uint32_t id = 1; id <= trace_counts(trace)->types; id++) {
-        const struct event_type *type = trace_type(trace, id);
+        const struct event_type *type = trace_type_outline(trace, id);
         if (type->kind != EVENT_KERNEL)
             continue;
         bool is_new =

@@ -38,7 +38,7 @@ bool matcher_find_types(struct workspace *workspace, struct matcher *matcher, st
         matcher->types[side] = xcalloc((size_t)count + 1, sizeof(bool));
         for (uint32_t id = 1; ok && id <= count; id++) {
             matcher->types[side][id] =
-                pattern_matches(pattern, trace_type(trace, id)->name) ||
+                pattern_matches(pattern, trace_type_peek(trace, id)->name) ||
                 pattern_matches(pattern, names_short(workspace->names, (size_t)side, id));
             ok = pattern_ok(pattern, error) &&
                  (id % 16 || progress_step(workspace->progress, "names", id, count, error));

@@ -75,7 +75,7 @@ uint64_t workspace_name_key(struct workspace *workspace, int side, uint32_t type
         workspace->name_keys[side] = xcalloc(trace_counts(trace)->types + 1, sizeof(uint64_t));
     uint64_t *key = &workspace->name_keys[side][type];
     if (!*key)
-        *key = name_key(trace_type(trace, type));
+        *key = name_key(trace_type_peek(trace, type));
     return *key;
 }
 

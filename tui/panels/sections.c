@@ -51,6 +51,9 @@ static bool passes_filter(const struct viewer *viewer, struct target target) {
         array_for_each (variant, &rows[side]->variants)
             if (types[variant->type])
                 return true;
+        array_for_each (type, &rows[side]->folded_types)
+            if (types[*type])
+                return true;
     }
     return false;
 }

@@ -96,7 +96,7 @@ static void draw_states(struct pane *pane, uint32_t track) {
     for (int column = 0; column < pane->painter.grid.columns; column++) {
         if (!cells[column].type)
             continue;
-        enum event_style style = trace_type(pane->trace, cells[column].type)->style;
+        enum event_style style = trace_type_peek(pane->trace, cells[column].type)->style;
         enum sign sign = style == STATE_PREEMPTED ? SIGN_PREEMPTED : SIGN_SLEEPING;
         colour_key_put(pane->key, &pane->painter, column,
                        style == STATE_RUNNING ? SIGN_RUNNING : sign);
