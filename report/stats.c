@@ -27,7 +27,8 @@ static struct table *stats_operators(const struct stats_input *input) {
 }
 
 static const struct stats_report reports[] = {
-    {"nvtx_sum", "nvtxsum", "NVTX ranges", true, PROFILE_ROWS, stats_ranges, .lists_every_range = true},
+    {"nvtx_sum", "nvtxsum", "NVTX ranges", true, PROFILE_ROWS, stats_ranges,
+     .lists_every_range = true},
     {"osrt_sum", "osrtsum", "OS calls", true, PROFILE_ROWS, stats_os_calls},
     {"openacc_sum", "openaccsum", "OpenACC regions", true, PROFILE_ALL, stats_openacc},
     {"cuda_api_sum", "cudaapisum", "CUDA calls", true, PROFILE_ROWS, stats_calls},

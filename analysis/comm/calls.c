@@ -252,8 +252,7 @@ static uint32_t main_thread(const struct trace *trace, uint32_t process) {
     const struct lane *best = NULL;
     array_for_each (id, trace_lanes_of(trace, process)) {
         const struct lane *lane = trace_lane(trace, *id);
-        if (lane->kind == LANE_API &&
-            (!best || lane->event_count > best->event_count))
+        if (lane->kind == LANE_API && (!best || lane->event_count > best->event_count))
             best = lane;
     }
     return best ? best->thread : 0;

@@ -22,8 +22,8 @@ static bool *types_of_row(struct trace *trace, const struct row *row) {
     bool *types = xcalloc((size_t)count + 1, sizeof *types);
     const char *name = trace_type(trace, row->type)->name;
     for (uint32_t id = 1; id <= count; id++)
-        types[id] =
-            trace_type_outline(trace, id)->kind == EVENT_KERNEL && trace_type(trace, id)->name == name;
+        types[id] = trace_type_outline(trace, id)->kind == EVENT_KERNEL &&
+                    trace_type(trace, id)->name == name;
     return types;
 }
 

@@ -65,7 +65,7 @@ static uint32_t find_variant(struct catalog *catalog, uint32_t row, uint32_t id,
     const int64_t *block = type->shape.block;
     const int64_t identity[] = {row,
                                 is_folded ? 0 : (int64_t)(intptr_t)type->name,
- type->style,
+                                type->style,
                                 grid[0],
                                 grid[1],
                                 grid[2],
@@ -78,7 +78,7 @@ static uint32_t find_variant(struct catalog *catalog, uint32_t row, uint32_t id,
     uint32_t index = intern(&catalog->variant_ids, identity, sizeof identity, &added) - 1;
     if (added) {
         array_push(&catalog->variants, (struct catalog_variant){id, row, is_folded});
- catalog->range_variants += type->kind == EVENT_RANGE;
+        catalog->range_variants += type->kind == EVENT_RANGE;
         catalog->rows.items[row].variant_count++;
     }
     return index;
@@ -86,10 +86,11 @@ static uint32_t find_variant(struct catalog *catalog, uint32_t row, uint32_t id,
 
 static struct type_facts *new_facts(struct catalog *catalog, const struct event_type *type) {
     struct type_facts *facts = xmalloc(sizeof *facts);
-    *facts = (struct type_facts){.type = type,
-                                 .kind = type->kind,
-                                 .has_row = has_row(type->kind),
-                                 .is_framework_step = text_starts_with(type->name, "ProfilerStep#")};
+    *facts =
+        (struct type_facts){.type = type,
+                            .kind = type->kind,
+                            .has_row = has_row(type->kind),
+                            .is_framework_step = text_starts_with(type->name, "ProfilerStep#")};
     catalog->has_openacc |= style_is_openacc(type->style);
     if (type->kind == EVENT_API)
         facts->call_class = call_class_of(type->name);

@@ -82,13 +82,14 @@ static void add_variant(struct rows_state *state, const struct catalog_variant *
         add_row(state, &pass->catalog->rows.items[known->row]);
     const struct event_type *type = trace_type(pass->trace, known->type);
     struct row *row = &pass->profile->rows.items[known->row];
-    struct variant variant = {
-        .type = known->type,
-        .name = type->kind == EVENT_RANGE && !known->is_folded ? profile_text(pass->profile, type->name) : row->name,
-        .style = type->style,
-        .source_memory = type->source_memory,
-        .dest_memory = type->dest_memory,
-        .bytes = UNKNOWN};
+    struct variant variant = {.type = known->type,
+                              .name = type->kind == EVENT_RANGE && !known->is_folded
+                                          ? profile_text(pass->profile, type->name)
+                                          : row->name,
+                              .style = type->style,
+                              .source_memory = type->source_memory,
+                              .dest_memory = type->dest_memory,
+                              .bytes = UNKNOWN};
     memcpy(variant.grid, type->shape.grid, sizeof variant.grid);
     memcpy(variant.block, type->shape.block, sizeof variant.block);
     array_push(&row->variants, variant);

@@ -11,6 +11,7 @@ unit_tests += [
   'analysis/first_calls',
   'analysis/kernel_classes',
   'analysis/loops',
+  'analysis/many_names',
   'analysis/names',
   'analysis/prediction',
   'analysis/properties',

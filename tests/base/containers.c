@@ -114,6 +114,8 @@ static void check_sorter(size_t budget, int64_t spread) {
     for (int64_t i = 0; i < COUNT; i++) {
         struct record record = {{i / 4 + random_below(&seed, spread), random_below(&seed, 2)}, i};
         sorter_add(sorter, (uint32_t)(i % 3), &record);
+        if (i == 1000)
+            sorter_shrink(sorter, budget / 2);
     }
     for (size_t groups = 1; groups <= 3; groups++) {
         struct sorted *cursor = sorted_open(sorter, (const uint32_t[]){0, 1, 2}, groups);

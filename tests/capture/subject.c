@@ -298,6 +298,14 @@ static void ticks(void) {
     }
 }
 
+static void numbered(void) {
+    for (long i = 0, count = strtol(arguments[2], NULL, 10); i < count; i++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "step %ld", i);
+        ranges(name, 1);
+    }
+}
+
 static void fill(void) {
     ranges("before", 5);
     for (int i = 0; i < 8; i++)
@@ -328,6 +336,7 @@ int main(int count, char **given) {
         {"windows", windows},
         {"ticks", ticks},
         {"fill", fill},
+        {"numbered", numbered},
 #endif
     };
     arguments = given;

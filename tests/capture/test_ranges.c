@@ -60,6 +60,19 @@ static void flood_with_forks_loses_nothing(void **state) {
                   "200010,20001,11,8,0");
 }
 
+/* The limit is on data, as the threads' arenas reserve far more address space than they use. */
+static void a_million_names_fit_in_300_mb(void **state) {
+    (void)state;
+    need_nvtx();
+    skip_unless(succeeds("ulimit -d 292968 && \"$CUVIEW\" --version"), "a build without ASan");
+    expect_command("ulimit -d 292968 && " RECORD "subject numbered 1000000", 0, NULL);
+    expect_command("ulimit -d 48828 && \"$CUVIEW\" summary run.db", 0, "1,000,000");
+    expect_answer("run.db", "select count(distinct name), max(name) from ranges",
+                  "1000000,step 999999");
+    expect_command("\"$CUVIEW\" stats -r nvtx_sum --format csv run.db | grep -c 'step [0-9]'", 0,
+                   "1000000");
+}
+
 static void children_by_fork_and_exec(void **state) {
     (void)state;
     need_nvtx();
@@ -154,6 +167,7 @@ int main(void) {
         IN_FOLDER(python_workers),
         IN_FOLDER(own_thread_is_a_helper),
         IN_FOLDER(flood_with_forks_loses_nothing),
+        IN_FOLDER(a_million_names_fit_in_300_mb),
         IN_FOLDER(children_by_fork_and_exec),
         IN_FOLDER(ranges_that_never_end_are_capped_and_counted),
         IN_FOLDER(open_ranges_are_capped_by_the_thread),

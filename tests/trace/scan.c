@@ -150,11 +150,53 @@ static void every_call_finds_its_work(void **state) {
     synthetic_free(&run);
 }
 
+/* One step of each process in turn, as a job has them. */
+static struct trace *write_job(int64_t processes, int64_t steps) {
+    struct writer *writer = writer_new(&(struct writer_options){0});
+    struct event_type call = event_type_of(EVENT_API, "launch");
+    struct event_type kernel = event_type_of(EVENT_KERNEL, "work");
+    for (int64_t pid = 1; pid <= processes; pid++) {
+        uint32_t process = writer_process(writer, pid);
+        uint32_t calls =
+            writer_host_lane(writer, LANE_API, process, writer_thread(writer, process, pid), NULL);
+        uint32_t stream = writer_device_lane(writer, LANE_STREAM, process,
+                                             writer_device(writer, pid), 1, 7, NULL);
+        for (int64_t step = 1; step <= steps; step++) {
+            writer_event(writer, &(struct new_event){calls, writer_type(writer, &call), step * 10,
+                                                     step * 10 + 1, step});
+            writer_event(writer, &(struct new_event){stream, writer_type(writer, &kernel),
+                                                     step * 10 + 2, step * 10 + 3, step});
+        }
+    }
+    return finish_in_memory(writer);
+}
+
+static void the_links_of_thousands_of_processes_are_read_once(void **state) {
+    (void)state;
+    const int64_t processes = 3000, steps = 64; /* each track is one chunk */
+    struct trace *trace = write_job(processes, steps);
+    struct scan_filter filter = scan_everything();
+    filter.lane_kinds = LANE_BIT(LANE_STREAM);
+    struct scan *scan = scan_open(trace, &filter, SCAN_BY_TIME);
+    int64_t count = 0, reads_by_first_step = 0;
+    for (const struct event *work; (work = scan_next(scan));) {
+        struct event call;
+        assert_true(trace_event(trace, work->link, &call));
+        if (++count == processes)
+            reads_by_first_step = trace_read_costs(trace).reads;
+    }
+    assert_int_equal(count, processes * steps);
+    assert_int_equal(trace_read_costs(trace).reads, reads_by_first_step);
+    scan_close(scan);
+    trace_close(trace);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scans_and_searches_equal_a_naive_loop),
         cmocka_unit_test(cancelled_searches_give_no_answer),
         cmocka_unit_test(every_call_finds_its_work),
+        cmocka_unit_test(the_links_of_thousands_of_processes_are_read_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -82,8 +82,8 @@ static bool read_text(const struct record_job *job, enum field_kind kind, sqlite
     return text != 0;
 }
 
-static bool read_field(const struct record_job *job, const struct field *field, sqlite3_value *value,
-                       void *member) {
+static bool read_field(const struct record_job *job, const struct field *field,
+                       sqlite3_value *value, void *member) {
     if (field->kind == FIELD_TEXT || field->kind == FIELD_NAME)
         return read_text(job, field->kind, value, member);
     if (field->kind == FIELD_REAL) {

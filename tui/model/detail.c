@@ -12,8 +12,8 @@ static bool *types_with_key(struct workspace *workspace, int side, enum event_ki
     uint32_t count = trace_counts(trace)->types;
     bool *types = xcalloc((size_t)count + 1, sizeof(bool));
     for (uint32_t id = 1; id <= count; id++)
-        types[id] =
-            trace_type_outline(trace, id)->kind == kind && workspace_name_key(workspace, side, id) == key;
+        types[id] = trace_type_outline(trace, id)->kind == kind &&
+                    workspace_name_key(workspace, side, id) == key;
     return types;
 }
 
