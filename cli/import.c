@@ -69,6 +69,20 @@ static struct conversions choose_members(const struct member_list *members) {
     return chosen;
 }
 
+/* Only a folder without any timeline, as of Nsight Compute's files, has to be listed whole. */
+static bool has_work_for_others(const char *folder) {
+    if (members_has_run(folder))
+        return true;
+    struct error ignored = {0};
+    struct member_list all;
+    members_list(folder, NULL, &all, &ignored);
+    struct conversions chosen = choose_members(&all);
+    free((void *)chosen.items);
+    members_free(&all);
+    error_clear(&ignored);
+    return chosen.count > 0;
+}
+
 /* Under a launcher, each task takes every n-th file. One bad file does not stop the others. */
 static int import_each(const struct invocation *call, const char *input, const char *output) {
     struct placement task = placement_from_environment();
@@ -79,15 +93,16 @@ static int import_each(const struct invocation *call, const char *input, const c
     struct error error = {0};
     struct member_list members = {0};
     char *folder = members_find_folder(input, &error);
-    bool is_listed = folder && members_list(folder, NULL, &members, &error);
+    bool is_listed = folder && members_list_share(folder, task.rank, task.ranks, &members, &error);
     struct conversions chosen = choose_members(&members);
-    if (!is_listed || (!chosen.count && !fail(&error, "it holds no runs")))
+    if (!is_listed ||
+        (!chosen.count && !has_work_for_others(folder) && !fail(&error, "it holds no runs")))
         error_prefix(&error, input);
     else if (mkdir(output, 0777) != 0 && errno != EEXIST)
         error_set(&error, "cannot make the folder %s: %s", output, strerror(errno));
     bool ready = !error.message;
     int status = ready ? EXIT_DONE : command_failed(call, &error);
-    for (int64_t i = task.rank; ready && i < (int64_t)chosen.count; i += task.ranks) {
+    for (int64_t i = 0; ready && i < (int64_t)chosen.count; i++) {
         ready = progress_step(call->progress, "converting", i, (int64_t)chosen.count, &error);
         if (!ready || !convert_member(call, chosen.items[i], output, &error))
             status = command_failed(call, &error);

@@ -117,14 +117,36 @@ static void link_forms(struct member_list *members) {
     interner_free(&stems);
 }
 
-bool members_list(const char *folder, const char *ignored, struct member_list *members,
-                  struct error *error) {
+/* Deals a folder's entries out to tasks by their names alone, as opening every file in every task
+ * would swamp a shared file system. */
+struct dealer {
+    int64_t task, tasks;
+    struct interner stems; /* the forms of one run go to one task */
+    ARRAY(int64_t) task_of_stem;
+    /* Each sort is dealt by itself, or every other task might get only logs. */
+    int64_t runs, folders, others;
+};
+
+static bool is_dealt_here(struct dealer *dealer, const struct folder_entry *entry) {
+    struct member_name name = member_name_of(path_name(entry->path));
+    uint32_t stem = intern_text(&dealer->stems, name.stem);
+    int64_t *dealt = name.has_run_extension           ? &dealer->runs
+                     : S_ISDIR(entry->status.st_mode) ? &dealer->folders
+                                                      : &dealer->others;
+    member_name_free(&name);
+    if (stem > dealer->task_of_stem.count)
+        array_push(&dealer->task_of_stem, (*dealt)++ % dealer->tasks);
+    return dealer->task_of_stem.items[stem - 1] == dealer->task;
+}
+
+static bool list_dealt(const char *folder, const char *ignored, struct dealer dealer,
+                       struct member_list *members, struct error *error) {
     struct folder_list entries;
     *members = (struct member_list){0};
     if (!folder_list(folder, &entries))
         return fail(error, "%s", strerror(errno));
     array_for_each (entry, &entries) {
-        if (ignored && path_is_same_file(entry->path, ignored))
+        if (!is_dealt_here(&dealer, entry) || (ignored && path_is_same_file(entry->path, ignored)))
             continue;
         struct member member = member_of(entry, path_name(entry->path));
         if (is_folder_of_rank(&member) && add_files_of_rank(members, &member))
@@ -133,8 +155,20 @@ bool members_list(const char *folder, const char *ignored, struct member_list *m
             array_push(members, member);
     }
     folder_list_free(&entries);
+    interner_free(&dealer.stems);
+    array_free(&dealer.task_of_stem);
     link_forms(members);
     return true;
+}
+
+bool members_list(const char *folder, const char *ignored, struct member_list *members,
+                  struct error *error) {
+    return list_dealt(folder, ignored, (struct dealer){0, 1}, members, error);
+}
+
+bool members_list_share(const char *folder, int64_t task, int64_t tasks,
+                        struct member_list *members, struct error *error) {
+    return list_dealt(folder, NULL, (struct dealer){task, tasks}, members, error);
 }
 
 struct search {
@@ -142,6 +176,12 @@ struct search {
     int64_t entry_count;
     bool is_cut_short;
 };
+
+static void search_free(struct search *search) {
+    array_for_each (found, &search->found)
+        free(*found);
+    free((void *)search->found.items);
+}
 
 static bool holds_run(const struct member *member) {
     if (!is_folder_of_rank(member))
@@ -198,6 +238,14 @@ static void refuse_choice(const struct search *search, struct error *error) {
     free(list);
 }
 
+bool members_has_run(const char *folder) {
+    struct search search = {0};
+    search_folder(&search, folder, 0);
+    bool has_run = search.found.count > 0;
+    search_free(&search);
+    return has_run;
+}
+
 char *members_find_folder(const char *folder, struct error *error) {
     struct search search = {0};
     search_folder(&search, folder, 0);
@@ -208,8 +256,6 @@ char *members_find_folder(const char *folder, struct error *error) {
         chosen = xstrdup(search.found.items[0]);
     else
         refuse_choice(&search, error);
-    array_for_each (found, &search.found)
-        free(*found);
-    free((void *)search.found.items);
+    search_free(&search);
     return chosen;
 }

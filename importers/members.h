@@ -56,6 +56,11 @@ char *members_find_folder(const char *folder, struct error *error);
  * may be NULL, is not. */
 bool members_list(const char *folder, const char *ignored, struct member_list *members,
                   struct error *error);
+/* Those that one of several tasks is to convert, with `task` counted from 0. It opens no others. */
+bool members_list_share(const char *folder, int64_t task, int64_t tasks,
+                        struct member_list *members, struct error *error);
+/* Whether it holds a run with a timeline, in it or below. It stops at the first. */
+bool members_has_run(const char *folder);
 void members_free(struct member_list *members);
 
 /* Whether it is a run by its content or, where that is damaged, by its name. */

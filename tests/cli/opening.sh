@@ -129,6 +129,8 @@ case_many_ranks_need_few_open_files() {
 case_tasks_share_an_import() {
     mkdir job
     cp "$data"/rank[012].sqlite.gz job/
+    touch job/rank0.log job/rank1.log job/rank2.log
+    PMI_RANK=99 PMI_SIZE=100 "$CUVIEW" import --each job -o out
     PMI_RANK=0 PMI_SIZE=2 "$CUVIEW" import --each job -o out
     same "$(cd out && echo *)" 'rank0.db rank2.db'
     PMI_RANK=1 PMI_SIZE=2 "$CUVIEW" import --each job -o out
