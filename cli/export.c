@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cli/reports.h"
 #include "cli/run.h"
+#include "cli/slice.h"
 #include "report/folded.h"
 
 #include <sys/stat.h>
@@ -12,9 +13,10 @@ static bool is_folded(const struct invocation *call) {
     return text_equal(option_value(call, "format"), "folded");
 }
 
-static bool export_events(const struct invocation *call, int fd, bool gzip, struct error *error) {
+static bool export_events(const struct invocation *call, const struct scope *scope, int fd,
+                          bool gzip, struct error *error) {
     const char *path = call->operands.items[0];
-    struct trace *trace = run_open(path, call->progress, error);
+    struct trace *trace = slice_open(path, scope, call->progress, error);
     if (!trace)
         return false;
     bool ok = export_chrome(trace, fd, gzip, call->progress, error);
@@ -54,7 +56,7 @@ static bool export_stacks(const struct invocation *call, const struct scope *sco
 static bool export_run(const struct invocation *call, const struct scope *scope, int fd, bool gzip,
                        struct error *error) {
     return is_folded(call) ? export_stacks(call, scope, fd, gzip, error)
-                           : export_events(call, fd, gzip, error);
+                           : export_events(call, scope, fd, gzip, error);
 }
 
 static bool export_to_file(const struct invocation *call, const struct scope *scope,
@@ -74,23 +76,14 @@ static const struct option_spec options[] = {
     {"output", 'o', "FILE", NULL, "The file to write: compressed if it ends in .gz, stdout if -"},
     {"force", 'f', NULL, NULL, "Replace the output if it exists"},
     {"format", 0, "FORMAT", "json|folded", "Events as JSON, or stacks for flame graph tools"},
-    {0},
-};
-
-static const struct option_spec folded_options[] = {
     {"weight", 0, "TIME", "gpu|idle|cpu", "Of folded stacks: GPU time, GPU idle time or CPU time"},
-    {"range", 0, "FROM:TO", NULL, "Of folded stacks: only this time of the run"},
-    {"within", 0, "REGEX", NULL, "Of folded stacks: only inside ranges that match"},
-    {"steps", 0, "N|FROM:TO", NULL, "Of folded stacks: only these steps"},
-    {"step-marker", 0, "REGEX", NULL, "The range or kernel that begins a step"},
     {0},
 };
 
 static int run_export(const struct invocation *call) {
     const char *output = option_value(call, "output");
-    for (const struct option_spec *spec = folded_options; spec->name && !is_folded(call); spec++)
-        if (option_given(call, spec->name))
-            return command_misused(call, "--%s goes with --format folded", spec->name);
+    if (option_given(call, "weight") && !is_folded(call))
+        return command_misused(call, "--weight goes with --format folded");
     if (!output && !is_folded(call))
         return command_misused(call, "say where to write with -o OUT.json, or -o OUT.json.gz");
     struct report_options chosen;
@@ -111,7 +104,7 @@ const struct command export_command = {
                "again with every event exact to the nanosecond.\n\n"
                "With --format folded, each line is a call stack, outermost first, and its time in "
                "nanoseconds. They go to stdout unless -o names a file.",
-    .options = {options, folded_options},
+    .options = {options, PART_OPTIONS},
     .min_operands = 1,
     .max_operands = 1,
     .run = run_export,

@@ -6,16 +6,19 @@
 #include "cli/command.h"
 #include "cli/reports.h"
 #include "cli/run.h"
+#include "cli/slice.h"
 #include "importers/members.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
-/* Says what the result lacks. `name` tells one input of several, and may be NULL. */
-static bool convert(const struct invocation *call, const char *input, const char *output,
-                    const char *name, struct error *error) {
-    if (!run_convert(input, output, option_given(call, "force"), call->progress, error))
+/* Says what the result lacks. `name` tells one input of several. It and `part` may be NULL. */
+static bool convert(const struct invocation *call, const char *input, const struct scope *part,
+                    const char *output, const char *name, struct error *error) {
+    bool replace = option_given(call, "force");
+    if (part ? !slice_save(input, part, output, replace, call->progress, error)
+             : !run_convert(input, output, replace, call->progress, error))
         return false;
     struct trace *trace = run_open(output, call->progress, error);
     if (!trace)
@@ -30,7 +33,7 @@ static bool convert_member(const struct invocation *call, const struct member *m
     char *output = xasprintf("%s/%s.db", folder, member->name.stem);
     for (char *slash = output + strlen(folder) + 1; (slash = strchr(slash, '/'));)
         *slash = '-'; /* of a rank's sub-folder */
-    bool ok = convert(call, member->path, output, member->name.text, error);
+    bool ok = convert(call, member->path, NULL, output, member->name.text, error);
     free(output);
     return ok;
 }
@@ -117,10 +120,16 @@ static int run_import(const struct invocation *call) {
     const char *input = call->operands.items[0], *output = option_value(call, "output");
     if (!output)
         return command_misused(call, "say where to write with -o OUT.db");
+    struct report_options chosen;
+    if (!reports_read_options(call, &chosen))
+        return EXIT_USAGE;
+    bool is_part = scope_limits_time(&chosen.scope);
+    if (is_part && option_given(call, "each"))
+        return command_misused(call, "--each converts whole files; cut a part from the folder");
     if (option_given(call, "each"))
         return import_each(call, input, output);
     struct error error = {0};
-    if (!convert(call, input, output, NULL, &error))
+    if (!convert(call, input, is_part ? &chosen.scope : NULL, output, NULL, &error))
         return command_failed(call, &error);
     return EXIT_DONE;
 }
@@ -137,11 +146,13 @@ static const struct option_spec options[] = {
 const struct command import_command = {
     .name = "import",
     .operands = "IN -o OUT.db",
-    .summary = "Convert another tool's trace, or a killed recording",
+    .summary = "Convert a trace or a killed recording, or cut a part from a run",
     .details = "Every command opens such files directly, so import only to keep the result, to "
                "share it, or to read it with sqlite3. A folder of ranks becomes one file, unless "
-               "--each is given.",
-    .options = {options},
+               "--each is given.\n\n"
+               "With --steps, --range, --window or --within it writes only that part, which makes "
+               "a small file to send.",
+    .options = {options, PART_OPTIONS},
     .min_operands = 1,
     .max_operands = 1,
     .run = run_import,

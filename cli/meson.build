@@ -16,6 +16,7 @@ sources += files(
   'run.c',
   'screen.c',
   'snapshot.c',
+  'slice.c',
   'stats.c',
   'summary.c',
   'view.c',

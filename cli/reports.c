@@ -15,7 +15,8 @@ enum {
 };
 
 const struct option_spec format_options[] = {
-    {"format", 0, "FORMAT", "table|csv|json", "CSV and JSON carry full names and nanoseconds"},
+    {"format", 0, "FORMAT", "table|csv|json|markdown",
+     "CSV and JSON carry full names and nanoseconds"},
     {0},
 };
 
@@ -47,7 +48,9 @@ struct page reports_page(const struct invocation *call) {
         format = text_equal(name, "csv") ? PAGE_CSV : PAGE_JSON;
     struct winsize size;
     bool has_size = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-    return page_on(stdout, format, has_size ? size.ws_col : PIPE_COLUMNS, call->charset);
+    struct page page =
+        page_on(stdout, format, has_size ? size.ws_col : PIPE_COLUMNS, call->charset);
+    return text_equal(name, "markdown") ? page_of_markdown(stdout) : page;
 }
 
 static bool update_and_erase(void *context, const char *stage, int64_t done, int64_t total) {

@@ -8,6 +8,7 @@
 
 extern const struct option_spec format_options[]; /* --format */
 extern const struct option_spec scope_options[];  /* --filter, and those that select a time */
+#define PART_OPTIONS (&scope_options[1])          /* --within, and the next */
 #define TIME_OPTIONS (&scope_options[2])          /* --range, --steps, --window, --step-marker */
 extern const struct option_spec top_options[];    /* --top, --full */
 extern const struct option_spec ncu_options[];    /* --ncu */

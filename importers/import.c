@@ -54,7 +54,7 @@ static bool dispatch(const struct source *source, struct writer *writer,
 static bool import_cuview_file(int fd, struct writer *writer, const struct progress *progress,
                                struct error *error) {
     struct trace *trace = trace_open_fd(fd, error);
-    bool ok = trace && merge_copy(writer, trace, progress, error);
+    bool ok = trace && merge_copy(writer, trace, NULL, progress, error);
     trace_close(trace);
     return ok;
 }

@@ -156,6 +156,8 @@ static void copy_threads(struct merge *merge, struct copy *copy) {
         if (!thread.process)
             continue;
         thread.name = writer_text(writer, thread.name);
+        if (copy->part->filter)
+            thread.user_ns = thread.system_ns = UNKNOWN; /* they are of the whole run */
         copy->threads[id] = writer_thread(
             writer, thread.process,
             key_of(merge, copy, KEY_THREAD, thread.process, thread.tid, thread.name, id));
@@ -215,13 +217,20 @@ static uint32_t copied_type(struct copy *copy, uint32_t id) {
     return copy->types[id];
 }
 
-/* A caller's id is lower, so it has been copied. */
-static void copy_frames(struct copy *copy) {
-    for (uint32_t id = 1; id <= trace_counts(copy->trace)->frames; id++) {
-        struct frame frame = *trace_frame(copy->trace, id);
+/* A caller must be written before its callee. */
+static uint32_t copied_frame(struct copy *copy, uint32_t id) {
+    if (!id || copy->frames[id])
+        return copy->frames[id];
+    ARRAY(uint32_t) missing = {0};
+    for (uint32_t at = id; at && !copy->frames[at]; at = trace_frame(copy->trace, at)->caller)
+        array_push(&missing, at);
+    while (missing.count-- > 0) {
+        struct frame frame = *trace_frame(copy->trace, missing.items[missing.count]);
         frame.caller = copy->frames[frame.caller];
-        copy->frames[id] = writer_frame(copy->writer, &frame);
+        copy->frames[missing.items[missing.count]] = writer_frame(copy->writer, &frame);
     }
+    free(missing.items);
+    return copy->frames[id];
 }
 
 static uint32_t copied_attributes(struct copy *copy, int64_t event_id) {
@@ -242,20 +251,21 @@ static bool copy_events(struct copy *copy, const struct progress *progress, stru
     struct scan_filter filter = scan_everything();
     filter.lane_kinds &= ~LANE_BIT(LANE_PROJECTED);
     struct scan *scan = scan_open(copy->trace, &filter, SCAN_BY_TRACK);
+    const struct merge_filter *only = copy->part->filter;
     bool ok = true;
     for (const struct event *event; ok && (event = scan_next(scan));) {
         uint32_t lane = copy->lanes[trace_track(copy->trace, event->track)->lane];
-        if (lane)
-            writer_event(
-                copy->writer,
-                &(struct new_event){.lane = lane,
-                                    .type = copied_type(copy, event->type),
-                                    .start_ns = moved(copy, event->start_ns),
-                                    .end_ns = moved(copy, event->end_ns),
-                                    .correlation = event->correlation,
-                                    .value = event->value,
-                                    .attributes = copied_attributes(copy, event->id),
-                                    .stack = copy->frames[trace_stack(copy->trace, event->id)]});
+        if (lane && (!only || only->keeps(only->context, event)))
+            writer_event(copy->writer,
+                         &(struct new_event){
+                             .lane = lane,
+                             .type = copied_type(copy, event->type),
+                             .start_ns = moved(copy, event->start_ns),
+                             .end_ns = moved(copy, event->end_ns),
+                             .correlation = event->correlation,
+                             .value = event->value,
+                             .attributes = copied_attributes(copy, event->id),
+                             .stack = copied_frame(copy, trace_stack(copy->trace, event->id))});
         if (scan_done(scan) % 65536 == 0)
             ok = progress_step(progress, "reading", scan_done(scan), scan_total(scan), error) &&
                  writer_ok(copy->writer, error);
@@ -359,7 +369,6 @@ bool merge_add(struct merge *merge, struct trace *trace, const struct merge_part
     copy_notes(merge, &copy);
     copy_metrics(&copy);
     copy_graph_edges(&copy);
-    copy_frames(&copy);
     add_window(merge, &copy);
     bool ok = writer_ok(merge->writer, error) && copy_events(&copy, progress, error);
     interner_free(&copy.keys_used);
@@ -417,11 +426,12 @@ void merge_end(struct merge *merge) {
     free(merge);
 }
 
-bool merge_copy(struct writer *writer, struct trace *trace, const struct progress *progress,
-                struct error *error) {
+bool merge_copy(struct writer *writer, struct trace *trace, const struct merge_filter *filter,
+                const struct progress *progress, struct error *error) {
     struct merge *merge = merge_new(writer);
     struct survey nothing = {.start_utc_ns = UNKNOWN};
-    bool ok = merge_add(merge, trace, &(struct merge_part){.rank = UNKNOWN, .survey = &nothing},
+    bool ok = merge_add(merge, trace,
+                        &(struct merge_part){.rank = UNKNOWN, .survey = &nothing, .filter = filter},
                         progress, error);
     merge_end(merge);
     return ok;

@@ -274,8 +274,19 @@ static void print_text(struct page *page, const struct comparison_input *input) 
         print_titles(page, input);
     array_for_each (note, &diff->notes)
         page_prose(page, "Note: ", "%s", *note);
-    if (diff->step && !input->length.is_full)
+    if (diff->step && !input->length.is_full && !page->is_markdown)
         page_prose(page, "", "For every launch of a step, and the whole runs, add --full.");
+}
+
+static void print_markdown(struct page *page, const struct comparison_input *input) {
+    print_text(page, input);
+    if (!input->diff->step || input->length.is_full)
+        return;
+    struct comparison_input full = *input;
+    full.length.is_full = true;
+    page_fold(page, "The full report");
+    print_text(page, &full);
+    page_unfold(page);
 }
 
 void comparison_print(struct page *page, const struct comparison_input *input) {
@@ -283,6 +294,8 @@ void comparison_print(struct page *page, const struct comparison_input *input) {
         comparison_print_json(page, input);
     else if (page->format == PAGE_CSV)
         comparison_print_csv(page, input->diff);
+    else if (page->is_markdown)
+        print_markdown(page, input);
     else
         print_text(page, input);
 }

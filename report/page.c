@@ -7,6 +7,10 @@
 #include <string.h>
 
 enum {
+    MARKDOWN_COLUMNS = 120 /* for reports that choose their words by the width */
+};
+
+enum {
     BATCH_ROWS = 4096
 };
 
@@ -191,6 +195,12 @@ void page_table(struct page *page, const char *key, const struct table *table) {
 void page_table_once(struct page *page, const char *key, struct table *table) {
     page_table(page, key, table);
     table_free(table);
+}
+
+struct page page_of_markdown(FILE *out) {
+    struct page page = page_on(out, PAGE_TEXT, MARKDOWN_COLUMNS, CHARSET_UTF8);
+    page.is_markdown = true;
+    return page;
 }
 
 void page_command(struct page *page, int indent, const char *command) {

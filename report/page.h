@@ -24,6 +24,7 @@ struct page {
 };
 
 struct page page_on(FILE *out, enum page_format format, int width, enum charset charset);
+struct page page_of_markdown(FILE *out);
 
 /* Text is made safe and wrapped. `lead` starts the first line, and the others are indented to
  * match. */

@@ -103,6 +103,17 @@ static void print_whole_run(struct page *page, const struct stats_input *input, 
     section_rows(page, run, KIND_BIT(EVENT_SAMPLE), top - top / 2, "cpu_function_sum");
 }
 
+static void print_text(struct page *page, const struct stats_input *input, const char *title,
+                       struct report_length length) {
+    const struct profile *profile = input->run.profile;
+    if (profile->loop)
+        summary_print_loop(page, input, title, length);
+    else
+        print_opening(page, profile, title);
+    if (!profile->loop || length.is_full)
+        print_whole_run(page, input, report_rows(length, false));
+}
+
 void summary_print(struct page *page, const struct stats_input *input, const char *title,
                    struct report_length length) {
     const struct profile *profile = input->run.profile;
@@ -111,11 +122,12 @@ void summary_print(struct page *page, const struct stats_input *input, const cha
     } else if (page->format == PAGE_CSV) {
         summary_print_csv(page, profile);
     } else {
-        if (profile->loop)
-            summary_print_loop(page, input, title, length);
-        else
-            print_opening(page, profile, title);
-        if (!profile->loop || length.is_full)
-            print_whole_run(page, input, report_rows(length, false));
+        print_text(page, input, title, length);
+        if (!page->is_markdown || !profile->loop || length.is_full)
+            return;
+        length.is_full = true;
+        page_fold(page, "The full report");
+        print_text(page, input, title, length);
+        page_unfold(page);
     }
 }

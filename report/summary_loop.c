@@ -132,7 +132,7 @@ static void print_footer(struct page *page, const struct report_run *run, const 
     if (sensors)
         buffer_printf(&text, " %s", sensors);
     free(sensors);
-    if (!is_full)
+    if (!is_full && !page->is_markdown)
         buffer_add_text(&text, " For more, add --full.");
     section_sentence(page, buffer_take(&text));
 }
