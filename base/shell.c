@@ -24,12 +24,18 @@ static const char *word_end(const char *at) {
     return at;
 }
 
+/* A short option stays with its value. */
+static const char *phrase_end(const char *at) {
+    const char *end = word_end(at);
+    return at[0] == '-' && end == at + 2 && *end ? word_end(end + 1) : end;
+}
+
 char *shell_next_line(const char **command, int columns) {
-    const char *start = *command, *end = word_end(start);
+    const char *start = *command, *end = phrase_end(start);
     if (!*start)
         return NULL;
     while (*end) {
-        const char *further = word_end(end + 1);
+        const char *further = phrase_end(end + 1);
         if (further - start + (*further ? 2 : 0) > columns)
             break;
         end = further;

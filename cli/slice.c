@@ -91,6 +91,20 @@ static void note_rest(struct writer *writer, const struct slice *slice) {
     }
 }
 
+/* Else the time before the part's first GPU work would read as the program's start-up. */
+static void note_active_span(struct writer *writer, const struct slice *slice) {
+    struct profile *whole = profile_new(slice->trace, &(struct scope){0});
+    struct lack span = {UNKNOWN, UNKNOWN,
+                        max_i64(slice->kept.items[0].first_ns, whole->first_gpu_ns),
+                        min_i64(array_last(&slice->kept)->last_ns, whole->last_gpu_ns)};
+    if (span.start_ns < span.end_ns)
+        writer_add_note(writer,
+                        &(struct note){NOTE_INFO,
+                                       "Its active span is that of the run that it was cut from.",
+                                       NOTE_PART, span});
+    profile_free(whole);
+}
+
 static bool copy_slice(struct writer *writer, struct trace *trace, const struct scope *scope,
                        const struct progress *progress, struct error *error) {
     struct scope times = *scope;
@@ -108,9 +122,13 @@ static bool copy_slice(struct writer *writer, struct trace *trace, const struct 
               fail(error, "--range starts after the end of the run");
     if (ok)
         find_stretches(&slice, &times);
+    ok =
+        ok && (slice.kept.count || fail(error, "no range that --within matches lies in that time"));
     ok = ok && merge_copy(writer, trace, &(struct merge_filter){keeps, &slice}, progress, error);
-    if (ok)
+    if (ok) {
         note_rest(writer, &slice);
+        note_active_span(writer, &slice);
+    }
     resolved_scope_free(slice.resolved);
     map_free(&slice.calls);
     array_free(&slice.kept);

@@ -12,7 +12,7 @@ struct table *table_of_path(const struct path_sum *path, int64_t step_count) {
         {"path_ns", "Time", COLUMN_DURATION},
         {"percent", "Share", COLUMN_PERCENT},
         {"step_path_ns", step_count > 1 ? "In a step" : NULL, COLUMN_DURATION, 3},
-        {"total_ns", "On it or not", COLUMN_DURATION, 2},
+        {"total_ns", "Its whole time", COLUMN_DURATION, 2},
     };
     struct table *table = table_new(columns, COUNT_OF(columns));
     array_for_each (row, &path->rows) {
@@ -63,8 +63,7 @@ struct table *table_of_paths(const struct prediction *prediction, size_t limit) 
     array_sort(&pairs, compare_pairs);
     struct table *table = table_new(columns, COUNT_OF(columns));
     array_for_each (pair, &pairs) {
-        if (table->rows.count == limit ||
-            (prediction->is_given && pair->ns[0] == 0 && pair->ns[1] == 0))
+        if (table->rows.count == limit || (pair->ns[0] == 0 && pair->ns[1] == 0))
             break;
         table_add_row(table, (struct table_tag){pair->row});
         table_put_name(table, pair->row->name, pair->row->short_name);
@@ -137,7 +136,7 @@ void prediction_print(struct page *page, const struct prediction *prediction,
     page_break(page);
     page_table_once(page, NULL, table_of_paths(prediction, report_rows(length, false)));
     page_break(page);
-    if (prediction->step_count)
+    if (prediction->step_count && prediction->step_count < loop_steady_count(profile->loop))
         page_prose(page, "", "It replays %s of the %s steady steps.",
                    units_count(prediction->step_count).text,
                    units_count(loop_steady_count(profile->loop)).text);

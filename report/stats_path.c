@@ -15,6 +15,11 @@ static bool make_model(struct model *model, const struct model_source *source,
     const struct loop *loop = source->profile->loop;
     if (!model_of_span(model, source, SPAN_EVENTS, error))
         return false;
+    if (model->graph && loop && !scope_limits_time(to->scope))
+        buffer_printf(
+            to->remarks,
+            "critical_path_sum includes set-up and warm-up; --steps %lld: leaves those out",
+            (long long)(loop->first_step + loop->warm_up_count));
     if (model->graph || !loop)
         return true;
     model_free(model);

@@ -9,8 +9,8 @@ static const struct {
     const char *text;
 } lines[] = {
     {TOPIC_LAUNCHES, FRAMEWORK_PYTORCH,
-     "Use torch.compile(model, mode=\"reduce-overhead\"), which fuses small kernels and replays "
-     "them as a CUDA graph."},
+     "Capture the whole step with torch.cuda.graph. torch.compile(model, mode=\"reduce-overhead\") "
+     "is easier, and gains a part."},
     {TOPIC_LAUNCHES, FRAMEWORK_JAX,
      "Put the whole step under one jax.jit, and loops of small steps in jax.lax.scan."},
     {TOPIC_LAUNCHES, FRAMEWORK_CUPY,

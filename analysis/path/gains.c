@@ -96,10 +96,8 @@ static bool finish(struct pass *pass, void *state, struct error *error) {
                                             : model_of_span(&model, &source, SPAN_EVENTS, error));
     if (ok && model.graph)
         keep_shares(shares_of(profile), &model.path);
-    bool predicts =
-        ok && !model.why_not && !(profile->rank_count > 1 && profile_hides_waiting(profile));
     array_for_each (finding, findings_of(profile))
-        if (predicts)
+        if (ok && !model.why_not)
             find_gain(pass, &model, finding);
     findings_sort(findings_of(profile), finding_compare_gains);
     model_free(&model);
@@ -141,7 +139,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector gains_collector = {
     .name = "gains",
-    .version = 1,
+    .version = 2,
     .detail = PROFILE_OVERVIEW,
     .needs = {&loop_collector, &steps_collector, &findings_collector, &totals_collector,
               &time_collector, &communication_collector},

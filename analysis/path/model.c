@@ -33,6 +33,8 @@ static char *why_no_prediction(const struct model *model, const struct profile *
     double percent = percent_of(model->path.unexplained_ns, model->path.ns);
     if (profile_lacks_work(profile))
         return xstrdup("Too much GPU work has no record.");
+    if (profile->rank_count > 1 && profile_hides_waiting(profile))
+        return xstrdup("The trace does not show when the ranks wait for each other.");
     if (percent <= MOST_UNEXPLAINED_PERCENT)
         return NULL;
     return xasprintf("For %.0f%% of the time, nothing in the trace says what the GPU waited for%s.",

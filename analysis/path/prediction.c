@@ -17,8 +17,10 @@ static const struct {
     const char *lead, *lack, *note;
 } remedies[REMEDY_COUNT] = {
     [REMEDY_GRAPH] = {"as a CUDA graph", "no kernel is launched by itself",
-                      "A graph is taken to replace the launches and the short host code between "
-                      "them. Waits, the code after them and long host work stay."},
+                      "One graph is taken to replace all of a step's launches, and the short host "
+                      "code between them. "
+                      "Waits, the code after them and long host work stay. The high figure is for "
+                      "a graph of half the step."},
     [REMEDY_PINNED] = {"with pinned copies", "no copy is known to use pageable memory",
                        "Pinned copies are taken to run as fast as the run's own, or else as this "
                        "GPU's usual link."},
@@ -114,8 +116,11 @@ static bool all_apply(const struct predictor *predictor, struct error *error) {
                         "no kernel, copy, call, range, function or line matches '%s' in the time "
                         "that is replayed",
                         what_if->scalings.items[i].pattern);
+    bool changes = what_if->scalings.count > 0;
     for (enum remedy remedy = 0; remedy < REMEDY_COUNT; remedy++)
-        if (what_if->remedies[remedy] && !predictor->applies[remedy])
+        changes |= predictor->applies[remedy];
+    for (enum remedy remedy = 0; !changes && remedy < REMEDY_COUNT; remedy++)
+        if (what_if->remedies[remedy])
             return fail(error, "nothing would change %s: %s", remedies[remedy].lead,
                         remedies[remedy].lack);
     return true;
@@ -144,7 +149,7 @@ static void add_changes(struct buffer *text, const struct predictor *predictor) 
                           interner_count(&predictor->scaled[i].names) > 1 ? "their" : "its");
     }
     for (enum remedy remedy = 0; remedy < REMEDY_COUNT; remedy++)
-        if (what_if->remedies[remedy])
+        if (predictor->applies[remedy])
             buffer_printf(text, "%s%s", text->size ? " and " : "", remedies[remedy].lead);
     text->data[0] = (char)(text->data[0] - 'a' + 'A');
 }
@@ -156,13 +161,17 @@ static void add_estimate(struct buffer *text, const struct estimate *estimate, b
     double percent = percent_of(llabs(ns - before_ns), before_ns);
     buffer_printf(text, "%s instead of %s", units_duration(ns).text,
                   units_duration(before_ns).text);
+    bool is_unsure = percent_of(most_ns - least_ns, ns) >= NOTABLE_PERCENT;
     if (percent < NO_CHANGE_PERCENT)
-        buffer_add_text(text, ns > before_ns ? ": no real loss" : ": no real gain");
+        buffer_printf(text, ": %sno real %s", is_unsure ? "probably " : "",
+                      ns > before_ns ? "loss" : "gain");
     else if (ns > 0 && 2 * ns <= before_ns)
         buffer_printf(text, ": %.1fx faster", (double)before_ns / (double)ns);
+    else if (before_ns > 0 && ns >= 2 * before_ns)
+        buffer_printf(text, ": %.1fx slower", (double)ns / (double)before_ns);
     else
         buffer_printf(text, ": %.0f%% %s", percent, ns < before_ns ? "less" : "more");
-    if (!is_brief && percent_of(most_ns - least_ns, ns) >= NOTABLE_PERCENT)
+    if (!is_brief && is_unsure)
         buffer_printf(text, ". It could be anywhere from %s to %s", units_duration(least_ns).text,
                       units_duration(most_ns).text);
 }
@@ -178,20 +187,28 @@ static void add_limits(struct buffer *text, const struct path_sum *path) {
     buffer_add_text(text, path->rows.count ? "." : "");
 }
 
+/* The run's length follows the mean step, so that leads where the median tells another story. */
+static bool mean_leads(const struct prediction *prediction) {
+    const struct estimate *mean = &prediction->mean_step, *median = &prediction->step;
+    return prediction->step_count > 0 &&
+           percent_of(llabs(mean->ns[OUTLOOK_LIKELY] - mean->recorded_ns -
+                            median->ns[OUTLOOK_LIKELY] + median->recorded_ns),
+                      mean->recorded_ns) >= NOTABLE_PERCENT;
+}
+
 static void write_text(const struct predictor *predictor) {
     struct prediction *prediction = predictor->prediction;
     bool has_step = prediction->step_count > 0;
-    const struct estimate *lead = has_step ? &prediction->step : &prediction->active;
     struct buffer text = {0};
     add_changes(&text, predictor);
-    buffer_add_text(&text, has_step ? ", a step would take " : ", the active span would take ");
-    add_estimate(&text, lead, false);
-    const struct estimate *mean = &prediction->mean_step;
-    if (has_step && percent_of(llabs(mean->ns[OUTLOOK_LIKELY] - mean->recorded_ns -
-                                     lead->ns[OUTLOOK_LIKELY] + lead->recorded_ns),
-                               mean->recorded_ns) >= NOTABLE_PERCENT) {
-        buffer_add_text(&text, ". The mean step would take ");
-        add_estimate(&text, mean, true);
+    if (mean_leads(prediction)) {
+        buffer_add_text(&text, ", the mean step would take ");
+        add_estimate(&text, &prediction->mean_step, false);
+        buffer_add_text(&text, ". The median step would take ");
+        add_estimate(&text, &prediction->step, true);
+    } else {
+        buffer_add_text(&text, has_step ? ", a step would take " : ", the active span would take ");
+        add_estimate(&text, has_step ? &prediction->step : &prediction->active, false);
     }
     buffer_add_char(&text, '.');
     add_limits(&text, &prediction->after);
@@ -202,8 +219,11 @@ static void write_notes(const struct predictor *predictor, const struct model *m
     struct prediction *prediction = predictor->prediction;
     const struct profile *profile = predictor->source->profile;
     for (enum remedy remedy = 0; remedy < REMEDY_COUNT; remedy++)
-        if (predictor->what_if->remedies[remedy])
+        if (predictor->applies[remedy])
             array_push(&prediction->notes, xstrdup(remedies[remedy].note));
+        else if (predictor->what_if->remedies[remedy])
+            array_push(&prediction->notes, xasprintf("Nothing would change %s: %s.",
+                                                     remedies[remedy].lead, remedies[remedy].lack));
     double percent = percent_of(model->path.unexplained_ns, model->path.ns);
     if (percent >= NO_CHANGE_PERCENT)
         array_push(

@@ -29,7 +29,7 @@ struct prediction {
     ARRAY(char *) notes; /* what was scaled, and what is assumed */
 };
 
-/* It fails on a bad pattern, on one that matches nothing, and on a remedy that does not apply. Free
+/* It fails on a bad pattern, on one that matches nothing, and if no change applies. Free
  * the prediction even then. */
 bool predict(struct prediction *prediction, const struct model_source *source,
              const struct what_if *what_if, struct error *error);

@@ -42,7 +42,8 @@ static int64_t *pause_lengths(const struct graph *graph) {
 }
 
 /* A graph holds the launches and the code between them. It cannot hold a wait, the code that uses
- * its result, or MPI; and a long pause is taken for other work, such as loading data. */
+ * its result, or MPI; and a long pause is taken for other work, such as loading data. At
+ * worst, only half of the rest can be captured. */
 static bool as_graph(struct plan *plan, enum outlook outlook) {
     static const int64_t longest_ns[] = {
         [OUTLOOK_LIKELY] = 2000000, [OUTLOOK_WORST] = SHORT_PAUSE_NS, [OUTLOOK_BEST] = 5000000};
@@ -65,7 +66,7 @@ static bool as_graph(struct plan *plan, enum outlook outlook) {
                       (!pause->follows_wait || outlook == OUTLOOK_BEST) &&
                       trace_type(graph->trace, pause->call_types[1])->kind == EVENT_API;
         if (is_held)
-            plan->delays_ns[id] = 0;
+            plan_scale(plan, id, outlook == OUTLOOK_WORST ? 0.5 : 0);
     }
     map_free(&classes);
     free(lengths_ns);

@@ -8,6 +8,8 @@
 #include <math.h>
 #include <string.h>
 
+#define HOST_CODE "host code"
+
 enum {
     MOST_FACTOR = 1000000
 };
@@ -16,8 +18,10 @@ bool scaling_parse(const char *text, struct scaling *scaling, struct error *erro
     const char *sign = strrchr(text, '=');
     char *end = NULL;
     double factor = sign ? strtod(sign + 1, &end) : NAN;
-    if (!sign || sign == text || end == sign + 1 || *end || !(factor >= 0 && factor <= MOST_FACTOR))
+    if (!sign || sign == text || end == sign + 1 || *end)
         return fail(error, "'%s' is not REGEX=FACTOR, as in 'gemm=0.5' for twice as fast", text);
+    if (!(factor >= 0 && factor <= MOST_FACTOR))
+        return fail(error, "the factor in '%s' is not from 0 to a million", text);
     *scaling = (struct scaling){xstrndup(text, (size_t)(sign - text)), factor};
     return true;
 }
@@ -81,6 +85,22 @@ static bool matches_by_function(struct matcher *matcher, const struct node *node
            (node->spent == SPENT_HOST && type_matches(matcher, node->type));
 }
 
+static bool matches_host_code(struct matcher *matcher, const struct node *node) {
+    if (node->spent == SPENT_HOST)
+        intern_text(&matcher->scaled->names, HOST_CODE);
+    return node->spent == SPENT_HOST;
+}
+
+/* `train.py:5` means that line, and not also 50 to 59. */
+static struct pattern *compile(const char *source, struct error *error) {
+    const char *colon = strrchr(source, ':');
+    bool is_line = colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")];
+    char *whole = xasprintf("%s%s", source, is_line ? "\\b" : "");
+    struct pattern *pattern = pattern_compile(whole, PATTERN_SMART_CASE, error);
+    free(whole);
+    return pattern;
+}
+
 static void scale_matches(struct plan *plan, struct matcher *matcher, double factor,
                           bool (*matches)(struct matcher *, const struct node *)) {
     for (uint32_t id = 1; id < plan->graph->nodes.count; id++) {
@@ -97,7 +117,7 @@ bool scaling_apply(struct plan *plan, const struct scaling *scaling, struct name
                    size_t run, struct stacks *stacks, struct scaled *scaled, struct error *error) {
     const struct graph *graph = plan->graph;
     struct matcher matcher = {graph, .names = names, run, stacks, scaled};
-    matcher.pattern = pattern_compile(scaling->pattern, PATTERN_SMART_CASE, error);
+    matcher.pattern = compile(scaling->pattern, error);
     if (!matcher.pattern)
         return false;
     matcher.types = scope_resolve(
@@ -112,6 +132,8 @@ bool scaling_apply(struct plan *plan, const struct scaling *scaling, struct name
     scaled->has_functions = matcher.types && interner_count(&scaled->names) == 0;
     if (scaled->has_functions)
         scale_matches(plan, &matcher, scaling->factor, matches_by_function);
+    if (matcher.types && interner_count(&scaled->names) == 0 && strstr(scaling->pattern, HOST_CODE))
+        scale_matches(plan, &matcher, scaling->factor, matches_host_code);
     bool ok = matcher.types && scope_ok(matcher.types, error) && pattern_ok(matcher.pattern, error);
     if (matcher.types)
         resolved_scope_free(matcher.types);

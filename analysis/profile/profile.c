@@ -46,6 +46,12 @@ static void find_gpu_extent(struct profile *profile, struct trace *trace) {
         if (trace_lane(trace, track->lane)->kind == LANE_STREAM)
             extent_add(&whole, track->start_ns, track->end_ns);
     }
+    for (uint32_t id = 1; whole.first_ns != UNKNOWN && id <= trace_counts(trace)->notes; id++) {
+        const struct note *note = trace_note(trace, id);
+        if (note->code == NOTE_PART && note->lack.start_ns != UNKNOWN &&
+            note->lack.end_ns != UNKNOWN)
+            extent_add(&whole, note->lack.start_ns, note->lack.end_ns);
+    }
     profile->first_gpu_ns = whole.first_ns;
     profile->last_gpu_ns = whole.last_ns;
 }

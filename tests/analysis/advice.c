@@ -180,7 +180,7 @@ static void launches_get_the_next_thing_to_try(void **state) {
     (void)state;
     const char *id = "launch-bound";
     check((struct recipe){{"work"}}, id, "Fuse small kernels");
-    check((struct recipe){{EAGER}}, id, "Use torch.compile");
+    check((struct recipe){{EAGER}}, id, "Capture the whole step");
     check((struct recipe){{EAGER, FUSED}}, id, "Pass mode=\"reduce-overhead\"");
     check((struct recipe){{EAGER, FUSED}, .has_graph = true}, id, "outside your CUDA graphs");
     check((struct recipe){{XLA}}, id, "jax.jit");
@@ -201,7 +201,7 @@ static void a_mixed_program_goes_by_the_evidence(void **state) {
     (void)state;
     struct recipe both = {{EAGER, CUPY}, .upload_bytes = MB};
     check(both, "pageable-copies", "cudaMallocHost");
-    check(both, "launch-bound", "Use torch.compile"); /* its kernel follows the longest gap */
+    check(both, "launch-bound", "Capture the whole step"); /* its kernel follows the longest gap */
     both.kernels[0] = CUPY, both.kernels[1] = EAGER;
     check(both, "launch-bound", "cupy.fuse");
     check((struct recipe){{"solve_12_gpu"}, "cuLaunchKernel", .upload_bytes = MB},

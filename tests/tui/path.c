@@ -74,7 +74,9 @@ static void a_row_asks_what_it_would_gain(void **state) {
                     "a step would take 700.0 µs instead of 1.00 ms");
     assert_contains(driver_press(driver, "3<Down>%<Enter>"), "no real gain");
     assert_contains(driver_press(driver, ":predict nowhere=2<Enter>"), "matches 'nowhere'");
-    assert_contains(driver_press(driver, ":predict faster<Enter>"), "predict takes REGEX=FACTOR");
+    assert_contains(driver_press(driver, ":predict faster<Enter>"), "Give NAME=FACTOR");
+    assert_contains(driver_press(driver, ":predict slow=0.5 pinned host code=0<Enter>"),
+                    "With slow at 50% of its time and without host code,");
     assert_contains(driver_press(driver, ":predict no-waits<Enter>"),
                     "Without the waits, a step would take 792.0 µs");
     driver_close(driver);

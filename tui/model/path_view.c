@@ -80,26 +80,37 @@ void path_follow_view(struct viewer *viewer) {
     workers_start(viewer->workers, &work->task);
 }
 
+static enum remedy remedy_at(const char *word) {
+    size_t length = strcspn(word, " ");
+    enum remedy remedy = 0;
+    while (remedy < REMEDY_COUNT && (strlen(remedy_name(remedy)) != length ||
+                                     strncmp(word, remedy_name(remedy), length) != 0))
+        remedy++;
+    return remedy;
+}
+
+/* A pattern may hold spaces, so a scaling runs to the end of the word that has its sign. */
 static bool parse_changes(const char *changes, struct what_if *what_if, struct error *error) {
-    struct scaling scaling;
-    if (strchr(changes, '=')) {
-        if (!scaling_parse(changes, &scaling, error))
+    for (changes += strspn(changes, " -"); *changes; changes += strspn(changes, " -")) {
+        enum remedy remedy = remedy_at(changes);
+        if (remedy < REMEDY_COUNT) {
+            what_if->remedies[remedy] = true;
+            changes += strcspn(changes, " ");
+            continue;
+        }
+        const char *sign = strchr(changes, '=');
+        if (!sign)
+            return fail(error,
+                        "Give NAME=FACTOR, as-graph, pinned, no-waits, balanced or no-profiler");
+        const char *end = sign + strcspn(sign, " ");
+        char *text = xstrndup(changes, (size_t)(end - changes));
+        struct scaling scaling;
+        bool ok = scaling_parse(text, &scaling, error);
+        free(text);
+        if (!ok)
             return false;
         array_push(&what_if->scalings, scaling);
-        return true;
-    }
-    for (changes += strspn(changes, " -"); *changes; changes += strspn(changes, " -")) {
-        size_t length = strcspn(changes, " ");
-        enum remedy remedy = 0;
-        while (remedy < REMEDY_COUNT && (strlen(remedy_name(remedy)) != length ||
-                                         strncmp(changes, remedy_name(remedy), length) != 0))
-            remedy++;
-        if (remedy == REMEDY_COUNT)
-            return fail(
-                error,
-                "predict takes REGEX=FACTOR, or as-graph, pinned, no-waits, balanced, no-profiler");
-        what_if->remedies[remedy] = true;
-        changes += length;
+        changes = end;
     }
     return true;
 }

@@ -462,6 +462,7 @@ static void add_selection(struct viewer *viewer, struct sheet *sheet) {
         event_code_add_stack(viewer, sheet, side);
         sheet_column(sheet, 1, left - 2, top);
         add_facts(&subject);
+        add_ncu_command(&subject);
         add_full_name(&subject);
     }
 }

@@ -31,6 +31,8 @@ static void add_words(struct viewer *viewer, const struct prediction *prediction
                     "Only what is on this path sets the time. %s on a row says what speeding it up "
                     "would gain.",
                     viewer_key(viewer, ACTION_PREDICT));
+    array_for_each (note, &prediction->notes)
+        sheet_wrap(sheet, ROLE_FAINT, *note);
     if (why_unlit && viewer->path.is_lit)
         sheet_wrapf(sheet, ROLE_WARNING, "The view is not lit. %s", why_unlit);
     sheet_column(sheet, 0, sheet->width, sheet->line);
@@ -48,10 +50,6 @@ static void fill_path(struct viewer *viewer, const struct results *results, stru
     if (viewer->path.table->rows.count > 0)
         panel_add_rows(viewer, sheet, sheet_table_begin(sheet, viewer->path.table), TARGET_CUSTOM,
                        viewer->path.side);
-    sheet_gap(sheet);
-    sheet_column(sheet, 1, (int)min_i64(sheet->width - 3, WIDEST_TEXT), sheet->line);
-    array_for_each (note, &prediction->notes)
-        sheet_wrap(sheet, ROLE_FAINT, *note);
 }
 
 static void open_row(struct viewer *viewer, struct target target) {
@@ -70,7 +68,7 @@ static const char *name_of(struct viewer *viewer, struct target row, size_t *len
     const char *name = NULL;
     if (viewer->panel.shown == viewer->panel.path && row.item) {
         const struct path_row *own = row.item;
-        name = own->kind < PATH_HOST ? own->short_name : NULL;
+        name = own->kind <= PATH_HOST ? own->short_name : NULL;
         *length = name ? strcspn(name, own->kind == PATH_LINE ? " " : "") : 0;
         return name;
     }
