@@ -129,7 +129,7 @@ static struct breakdown scaled_to(const struct breakdown *all, int64_t total_ns)
  * rounding leaves over goes to the largest part. */
 static void split_mean_step(struct loop *loop, struct breakdown all) {
     int64_t count = loop->time.count, left_ns = loop->time.total;
-    if (breakdown_unseen(&all))
+    if (breakdown_unseen(&all) || count < loop_steady_count(loop))
         all = scaled_to(&all, left_ns);
     int64_t mean_ns = (left_ns + count / 2) / count;
     enum part largest = PART_KERNELS;

@@ -83,12 +83,14 @@ static bool is_launched(const struct type_facts *facts) {
            (facts->kind != EVENT_MEMCPY || facts->type->copy_kind < COPY_UNIFIED_HOST_TO_DEVICE);
 }
 
-/* Work whose call was not recorded follows the work before it. False at the end of the track. */
+/* Work whose call was not recorded follows the work before it. False at the end of the track,
+ * or of the window. */
 static bool advance(struct pass *pass, struct source *source) {
     const struct event *work = scan_next(source->scan);
     while (work && !is_launched(catalog_facts(pass->catalog, work->type)))
         work = scan_next(source->scan);
-    if (!work)
+    const struct scope_window *window = &pass->request.scope.window;
+    if (!work || (window->is_set && work->end_ns > window->to_ns))
         return false;
     source->work = *work;
     if (trace_lane_of(pass->trace, work)->kind == LANE_SPANS) {

@@ -141,7 +141,8 @@ static void cut_inside(struct pass *pass, struct sequence *sequence, const bool 
             continue;
         int64_t next = sequence_seek(sequence, end, range->start_ns);
         int64_t next_end = sequence_seek(sequence, next, range->end_ns);
-        if (next_end == next)
+        /* Where the GPU lags, the last range's work may lie beyond the window. */
+        if (next_end == next || (inside->is_set && next_end == sequence->count && first >= 0))
             continue;
         if (first < 0)
             steps_begin(steps, start_time(sequence, next - 1, next, range->start_ns));
@@ -160,8 +161,9 @@ static void cut_inside(struct pass *pass, struct sequence *sequence, const bool 
  * opened the window. */
 void step_ranges_cut(struct pass *pass, struct sequence *sequence, const bool *types,
                      struct steps *steps) {
-    const struct scope_window *window = &pass->request.scope.window;
-    cut_inside(pass, sequence, types, window, steps);
-    if (window->is_set && steps->count == 0)
+    struct scope_window window = pass->request.scope.window;
+    window.is_set &= pass->profile->run.wall_is_guessed; /* else it is the whole program */
+    cut_inside(pass, sequence, types, &window, steps);
+    if (window.is_set && steps->count == 0)
         cut_inside(pass, sequence, types, &(struct scope_window){0}, steps);
 }

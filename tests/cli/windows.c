@@ -99,6 +99,20 @@ static void a_step_range_that_an_edge_cuts_is_left_out(void **state) {
                   "0,2,10000000\n1,1,10000000\n", "");
 }
 
+static void a_step_that_outlasts_its_window_skews_no_mean(void **state) {
+    const struct files *files = *state;
+    struct made_run run = {.wall_ns = HOUR};
+    add_window(&run, 0, 0, 0, 5 * MS, 0);
+    add_gap(&run, UNKNOWN, 488500 * US, HOUR); /* in the last kernel of step 48 */
+    array_for_each (event, &run.events)
+        event->is_lost = event->start_ns > 488500 * US;
+    saved(run, files->a);
+    assert_prints(state, "summary a.db --window 0", "48 steps of 10.0 ms", "");
+    struct profile *whole = profile_of(files->a);
+    assert_in_range(whole->loop->breakdown.parts[PART_KERNELS], 8900 * US, 9000 * US);
+    profile_free(whole);
+}
+
 static void a_window_lasts_while_any_rank_records(void **state) {
     const struct files *files = *state;
     struct made_run run = {.has_ranks = true, .wall_ns = 2 * HOUR + WINDOW};
@@ -135,6 +149,7 @@ int main(void) {
         TEST(two_are_compared_by_the_step),
         TEST(a_window_lasts_while_any_rank_records),
         TEST(a_step_range_that_an_edge_cuts_is_left_out),
+        TEST(a_step_that_outlasts_its_window_skews_no_mean),
         TEST(mistakes_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
