@@ -214,7 +214,7 @@ static const struct option_spec options[] = {
 
 const struct command diff_command = {
     .name = "diff",
-    .operands = "A B | A1 A2... --vs B1 B2... | RUN --steps N | RUN --window N --window M",
+    .operands = "A B | A1 A2... --vs B1 B2... | RUN",
     .summary = "Say what changed between two runs, and what is only noise",
     .details = "Where both runs have a loop, it leads with the step. With one run and --steps, it "
                "compares those steps with a typical one. With --window twice, A is the first "
