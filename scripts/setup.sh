@@ -34,6 +34,7 @@ test  command:mpiexec.hydra   mpich               -
 test  library:ompi-c          libopenmpi-dev      -
 test  library:mpich           libmpich-dev        -
 test  file:/usr/lib/python3/dist-packages/mpi4py python3-mpi4py -
+test  command:cmark-gfm       cmark-gfm           -
 test  command:nm              binutils            binutils
 test  command:gfortran        gfortran            fortran-compiler
 test  command:python3         python3             python

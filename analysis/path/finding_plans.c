@@ -72,6 +72,11 @@ static bool is_transfer(struct subject *subject, const struct node *node) {
     return node->is_communication;
 }
 
+static bool is_kernel(struct subject *subject, const struct node *node) {
+    return node->spent == SPENT_WORK && !node->is_communication &&
+           type_of(subject, node)->kind == EVENT_KERNEL;
+}
+
 static bool is_like_kernel(struct subject *subject, const struct node *node) {
     return node->spent == SPENT_WORK && subject->evidence.id &&
            type_of(subject, node)->name ==
@@ -118,6 +123,7 @@ static const struct rule {
     /* TF32 peaks at about seven times the rate of single precision, which few products reach. */
     {"tensor-cores-unused", lacks_tensor_cores,
      .factors = {[OUTLOOK_LIKELY] = 0.3, [OUTLOOK_WORST] = 0.7, [OUTLOOK_BEST] = 0.15}, true},
+    {"throttled", is_kernel, .loses_its_stake = true},
     {"late-rank", .remedy = REMEDY_BALANCE},
     {"exposed-communication", is_transfer},
 };

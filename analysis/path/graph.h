@@ -52,6 +52,7 @@ struct node {
     uint32_t last_edge; /* from the node that it came after; 0 if it depends on none */
     /* Where the thread was; for GPU work, when it launched it. */
     uint32_t context, stack;
+    uint32_t unsampled_stack; /* of host code: what `stack` would be without CPU samples */
     uint32_t pause; /* of host code */
     enum spent spent;
     bool is_seen;     /* host code whose stack was sampled, and not only that around it */

@@ -80,8 +80,16 @@ static bool matches_by_name(struct matcher *matcher, const struct node *node) {
     return is_named || matcher->contexts[node->context];
 }
 
+/* A sample has no Python frames, so those that are known without it stand. */
+static uint32_t python_stack_of(const struct matcher *matcher, const struct node *node) {
+    uint32_t stack = node->spent == SPENT_HOST ? node->unsampled_stack : 0;
+    uint32_t site = stacks_facts(matcher->stacks, stack)->site;
+    return site && trace_frame(matcher->graph->trace, site)->kind == FRAME_PYTHON ? stack : 0;
+}
+
 static bool matches_by_function(struct matcher *matcher, const struct node *node) {
     return stack_matches(matcher, node->stack) ||
+           stack_matches(matcher, python_stack_of(matcher, node)) ||
            (node->spent == SPENT_HOST && type_matches(matcher, node->type));
 }
 

@@ -59,6 +59,7 @@ static uint32_t add_moment(struct walker *walker, int64_t time_ns) {
                         .stack = seen_stack(walker),
                         .spent = SPENT_HOST};
     node.is_seen = node.stack != 0;
+    node.unsampled_stack = node.stack;
     if (mpi->id)
         node = (struct node){node.time_ns,
                              .event = mpi->id,
@@ -153,6 +154,7 @@ static uint32_t begin_call(struct walker *walker, const struct event *call) {
         extend_sample(walker, node, graph_node(graph, nodes->items[i - 1]));
         node->pause = (uint32_t)graph->pauses.count - 1;
         node->stack = node->is_seen || node->spent != SPENT_HOST ? node->stack : around;
+        node->unsampled_stack = node->unsampled_stack ? node->unsampled_stack : around;
     }
     return start;
 }

@@ -347,6 +347,47 @@ static void threads_that_take_turns_are_one_chain(void **state) {
     subject_free(&subject);
 }
 
+static void add_with_stack(struct builder *run, enum lane_kind lane, struct event_type type,
+                           struct new_event event) {
+    event.lane = writer_host_lane(run->writer, lane, run->process, run->thread, NULL);
+    event.type = writer_type(run->writer, &type);
+    writer_event(run->writer, &event);
+}
+
+/* In each step, lines 5 and 55 of a Python program work for 3 and 6 ms and then launch a kernel. */
+static struct trace *sampled_python_run(void) {
+    struct builder run = build_run(300 * MS);
+    uint32_t native =
+        writer_frame(run.writer, &(struct frame){0, FRAME_NATIVE, "decode", .line = UNKNOWN});
+    for (int64_t ms = 1; ms < 270; ms++) {
+        add_with_stack(
+            &run, LANE_SAMPLES, event_type_of(EVENT_SAMPLE, "decode"),
+            (struct new_event){0, 0, ms * MS - 1, ms * MS - 1, UNKNOWN, MS, .stack = native});
+        if (ms % 9 != 0 && ms % 9 != 3)
+            continue;
+        struct frame line = {0, FRAME_PYTHON, "step", "train.py", ms % 9 ? 5 : 55};
+        add_with_stack(&run, LANE_API, styled(EVENT_API, API_RUNTIME, "cudaLaunchKernel"),
+                       (struct new_event){0, 0, ms * MS, ms * MS + 5 * US, ++run.correlation, 0,
+                                          .stack = writer_frame(run.writer, &line)});
+        add_kernel(&run, ms % 9 ? "forward" : "backward", ms * MS + 10 * US, 20 * US);
+        line.line = ms % 9 ? 55 : 5;
+        add_with_stack(&run, LANE_API, styled(EVENT_API, API_RUNTIME, "cudaGetDevice"),
+                       (struct new_event){0, 0, ms * MS + 6 * US, ms * MS + 7 * US, ++run.correlation, 0,
+                                          .stack = writer_frame(run.writer, &line)});
+    }
+    return finish_run(&run);
+}
+
+static void a_python_line_is_scaled_with_the_native_code_that_was_sampled_in_it(void **state) {
+    (void)state;
+    struct subject subject = subject_of(sampled_python_run());
+    struct prediction prediction = predict_with(&subject, "train.py:5", 0, 0);
+    assert_int_equal(prediction.step.recorded_ns, 9 * MS);
+    assert_near((double)prediction.step.ns[OUTLOOK_LIKELY], 6e6, 20e3);
+    prediction_free(&prediction);
+    subject_free(&subject);
+}
+
 /* Kernels of 100 µs, and a host that needs 30 µs for each and is held by a queue of 1,000. */
 static void a_full_queue_is_a_wait(void **state) {
     (void)state;
@@ -392,7 +433,9 @@ static void the_command_says_what_is_wrong(void **state) {
         {"--scale 'cuda(Malloc|Free)=0' --pinned --format json", "\"predicted_step_ns\": ", 0},
         {"", "say what changes", 2},
         {"--scale residual", "is not REGEX=FACTOR", 2},
-        {"--scale residual=-1", "is not REGEX=FACTOR", 2},
+        {"--scale residual=-1", "is not from 0 to a million", 2},
+        {"--pinned --balanced", "Nothing would change with balanced ranks", 0},
+        {"--scale 'host code=0'", "Without host code, a step would take", 0},
         {"--scale nowhere=2", "matches 'nowhere'", 1},
         {"--balanced", "there is only one rank", 1},
     };
@@ -414,6 +457,7 @@ int main(void) {
         cmocka_unit_test(the_path_leads_through_the_late_rank_whatever_its_clock),
         cmocka_unit_test(threads_that_take_turns_are_one_chain),
         cmocka_unit_test(a_full_queue_is_a_wait),
+        cmocka_unit_test(a_python_line_is_scaled_with_the_native_code_that_was_sampled_in_it),
         cmocka_unit_test(what_the_trace_does_not_explain_gets_no_prediction),
         cmocka_unit_test(the_command_says_what_is_wrong),
     };
