@@ -17,14 +17,14 @@ static const struct {
     int version;
     uint64_t hash;
 } released[] = {
-    {"gains", 162, 0x8655ccbb96228896},        {"communication", 13, 0x25d625fe680db7ab},
-    {"lacks", 1, 0x02c986afce87c196},          {"by_name", 3, 0xcd4f2d76b1d385d5},
-    {"totals", 6, 0x994323f9998435e4},         {"launch_shapes", 2, 0xb8d61b7cc8f36dfe},
-    {"launch_timings", 1, 0xdd82c8d41707bfd1}, {"projections", 1, 0x90cc1d3239c9fc54},
+    {"gains", 172, 0xebb4b33cf5826095},        {"communication", 14, 0x25d625fe680db7ab},
+    {"lacks", 1, 0x02c986afce87c196},          {"by_name", 4, 0x12e040e0c98270ec},
+    {"totals", 7, 0x994323f9998435e4},         {"launch_shapes", 2, 0xb8d61b7cc8f36dfe},
+    {"launch_timings", 1, 0xdd82c8d41707bfd1}, {"projections", 2, 0x90cc1d3239c9fc54},
     {"time", 6, 0xfd0ab9c1dbdd5bed},           {"threads", 6, 0x8193c9afdb2ffb20},
-    {"first_use", 12, 0x7ee0eb584f0c8e60},     {"findings", 56, 0xcd1d60c7568452e9},
-    {"steps", 4, 0x50652acd8285def5},          {"loop", 76, 0xe8dc5db8b09926b3},
-    {"step_rows", 81, 0x2a1211aef6b2da74},
+    {"first_use", 13, 0x7ee0eb584f0c8e60},     {"findings", 60, 0x0dcb434d10050504},
+    {"steps", 4, 0x50652acd8285def5},          {"loop", 80, 0x6eb1932124c20eb5},
+    {"step_rows", 85, 0x82c575b2db452ce8},
 };
 
 static struct buffer stored_bytes(struct trace *trace, const struct collector *collector) {

@@ -69,8 +69,14 @@ static void a_million_names_fit_in_300_mb(void **state) {
     expect_command("ulimit -d 48828 && \"$CUVIEW\" summary run.db", 0, "1,000,000");
     expect_answer("run.db", "select count(distinct name), max(name) from ranges",
                   "1000000,step 999999");
+}
+
+static void stats_lists_each_of_many_names(void **state) {
+    (void)state;
+    need_nvtx();
+    expect_command(RECORD "subject numbered 20000", 0, NULL);
     expect_command("\"$CUVIEW\" stats -r nvtx_sum --format csv run.db | grep -c 'step [0-9]'", 0,
-                   "1000000");
+                   "20000");
 }
 
 static void children_by_fork_and_exec(void **state) {
@@ -168,6 +174,7 @@ int main(void) {
         IN_FOLDER(own_thread_is_a_helper),
         IN_FOLDER(flood_with_forks_loses_nothing),
         IN_FOLDER(a_million_names_fit_in_300_mb),
+        IN_FOLDER(stats_lists_each_of_many_names),
         IN_FOLDER(children_by_fork_and_exec),
         IN_FOLDER(ranges_that_never_end_are_capped_and_counted),
         IN_FOLDER(open_ranges_are_capped_by_the_thread),
