@@ -15,7 +15,8 @@ enum {
 };
 
 const struct option_spec format_options[] = {
-    {"format", 0, "FORMAT", "table|csv|json", "CSV and JSON carry full names and nanoseconds"},
+    {"format", 0, "FORMAT", "table|csv|json|markdown",
+     "CSV and JSON carry full names and nanoseconds"},
     {0},
 };
 
@@ -24,6 +25,7 @@ const struct option_spec scope_options[] = {
     {"within", 0, "REGEX", NULL, "Only work launched inside NVTX ranges that match"},
     {"range", 0, "FROM:TO", NULL, "Only this time of the run, as in 1.2s:1.5s"},
     {"steps", 0, "N|FROM:TO", NULL, "Only these steps, counted from 0, the last included"},
+    {"window", 0, "N|last", NULL, "Only this window of the recording, counted from 0"},
     {"step-marker", 0, "REGEX", NULL, "The range or kernel that begins a step"},
     {0},
 };
@@ -46,7 +48,9 @@ struct page reports_page(const struct invocation *call) {
         format = text_equal(name, "csv") ? PAGE_CSV : PAGE_JSON;
     struct winsize size;
     bool has_size = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-    return page_on(stdout, format, has_size ? size.ws_col : PIPE_COLUMNS, call->charset);
+    struct page page =
+        page_on(stdout, format, has_size ? size.ws_col : PIPE_COLUMNS, call->charset);
+    return text_equal(name, "markdown") ? page_of_markdown(stdout) : page;
 }
 
 static bool update_and_erase(void *context, const char *stage, int64_t done, int64_t total) {
@@ -111,6 +115,20 @@ static bool read_steps(const struct invocation *call, struct scope *scope) {
     return false;
 }
 
+bool reports_read_window(const struct invocation *call, const char *given, struct scope *scope) {
+    const char *text = given;
+    scope->window = (struct scope_window){.is_set = given != NULL, .number = LAST_WINDOW};
+    if (!given)
+        return true;
+    if (!text_equal(given, "last") && (!parse_step(&text, &scope->window.number) || *text))
+        command_misused(call, "--window takes a number from 0, or last, not '%s'", given);
+    else if (scope->has_range)
+        command_misused(call, "--window and --range both select a time: give one of them");
+    else
+        return true;
+    return false;
+}
+
 static bool read_pattern(const struct invocation *call, const char *name, const char **source) {
     *source = option_value(call, name);
     if (!*source)
@@ -142,6 +160,7 @@ bool reports_read_options(const struct invocation *call, struct report_options *
     }
     options->length.top = (size_t)min_i64(count, LARGEST_TOP);
     return read_steps(call, &options->scope) &&
+           reports_read_window(call, option_value(call, "window"), &options->scope) &&
            read_pattern(call, "step-marker", &options->scope.step_marker) &&
            read_pattern(call, "filter", &options->scope.filter) &&
            read_pattern(call, "within", &options->scope.within);

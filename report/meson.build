@@ -17,6 +17,7 @@ sources += files(
   'stats_steps.c',
   'stats_sums.c',
   'stats_traces.c',
+  'stats_windows.c',
   'summary.c',
   'summary_data.c',
   'summary_loop.c',

@@ -3,6 +3,7 @@
 #include "analysis/explain/comm_prose.h"
 #include "analysis/explain/gain_prose.h"
 #include "analysis/explain/prose.h"
+#include "analysis/explain/sensor_prose.h"
 #include "analysis/math/sums.h"
 #include "base/units.h"
 #include "report/summary_data.h"
@@ -60,7 +61,9 @@ static void print_paragraph(struct page *page, const struct report_run *run) {
     if (peak_memory_bytes(run->trace) != UNKNOWN && !scope_limits_time(&profile->scope))
         page_prose(page, "", "GPU memory peaks at %s.",
                    units_bytes(peak_memory_bytes(run->trace)).text);
+    section_sentence(page, sensors_text(profile));
     section_warnings(page, profile);
+    section_windows(page, run);
 }
 
 static void print_findings(struct page *page, const struct profile *profile) {
@@ -100,6 +103,17 @@ static void print_whole_run(struct page *page, const struct stats_input *input, 
     section_rows(page, run, KIND_BIT(EVENT_SAMPLE), top - top / 2, "cpu_function_sum");
 }
 
+static void print_text(struct page *page, const struct stats_input *input, const char *title,
+                       struct report_length length) {
+    const struct profile *profile = input->run.profile;
+    if (profile->loop)
+        summary_print_loop(page, input, title, length);
+    else
+        print_opening(page, profile, title);
+    if (!profile->loop || length.is_full)
+        print_whole_run(page, input, report_rows(length, false));
+}
+
 void summary_print(struct page *page, const struct stats_input *input, const char *title,
                    struct report_length length) {
     const struct profile *profile = input->run.profile;
@@ -108,11 +122,12 @@ void summary_print(struct page *page, const struct stats_input *input, const cha
     } else if (page->format == PAGE_CSV) {
         summary_print_csv(page, profile);
     } else {
-        if (profile->loop)
-            summary_print_loop(page, input, title, length);
-        else
-            print_opening(page, profile, title);
-        if (!profile->loop || length.is_full)
-            print_whole_run(page, input, report_rows(length, false));
+        print_text(page, input, title, length);
+        if (!page->is_markdown || !profile->loop || length.is_full)
+            return;
+        length.is_full = true;
+        page_fold(page, "The full report");
+        print_text(page, input, title, length);
+        page_unfold(page);
     }
 }

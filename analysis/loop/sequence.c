@@ -83,12 +83,14 @@ static bool is_launched(const struct type_facts *facts) {
            (facts->kind != EVENT_MEMCPY || facts->type->copy_kind < COPY_UNIFIED_HOST_TO_DEVICE);
 }
 
-/* Work whose call was not recorded follows the work before it. False at the end of the track. */
+/* Work whose call was not recorded follows the work before it. False at the end of the track,
+ * or of the window. */
 static bool advance(struct pass *pass, struct source *source) {
     const struct event *work = scan_next(source->scan);
     while (work && !is_launched(catalog_facts(pass->catalog, work->type)))
         work = scan_next(source->scan);
-    if (!work)
+    const struct scope_window *window = &pass->request.scope.window;
+    if (!work || (window->is_set && work->end_ns > window->to_ns))
         return false;
     source->work = *work;
     if (trace_lane_of(pass->trace, work)->kind == LANE_SPANS) {
@@ -128,9 +130,14 @@ static bool *find_mpi_types(struct trace *trace) {
     return types;
 }
 
+static struct scan_filter in_window(const struct pass *pass, uint32_t lane_kinds) {
+    const struct scope whole = scope_of_loop(&pass->request.scope);
+    return scope_scan(&whole, lane_kinds);
+}
+
 static void open_sources(struct builder *builder) {
     struct trace *trace = builder->pass->trace;
-    struct scan_filter filter = scan_everything();
+    struct scan_filter filter = in_window(builder->pass, UINT32_MAX);
     filter.types = builder->mpi_types;
     for (filter.track = 1; filter.track <= trace_counts(trace)->tracks; filter.track++) {
         const struct lane *lane = trace_lane(trace, trace_track(trace, filter.track)->lane);
@@ -155,8 +162,7 @@ static void open_calls(struct builder *builder) {
             type->kind == EVENT_API &&
             (call_class_of(type->name) == CALL_WAIT || strstr(type->name, "EventRecord"));
     }
-    struct scan_filter filter = scan_everything();
-    filter.lane_kinds = LANE_BIT(LANE_API);
+    struct scan_filter filter = in_window(builder->pass, LANE_BIT(LANE_API));
     filter.process = builder->sequence->process;
     filter.types = builder->call_types;
     builder->calls = scan_open(trace, &filter, SCAN_BY_TIME);

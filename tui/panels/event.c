@@ -5,6 +5,7 @@
 #include "trace/message.h"
 #include "trace/read/identity.h"
 
+#include "analysis/names/sensors.h"
 #include "tui/model/labels.h"
 #include "tui/model/state.h"
 #include "tui/model/whole_run.h"
@@ -238,6 +239,10 @@ static void add_value(const struct subject *of) {
         panel_add_fact(of->sheet, labels[kind], xasprintf("%" PRId64, value));
     else if (kind == EVENT_SAMPLE)
         panel_add_fact(of->sheet, "CPU time", xstrdup(units_duration(value).text));
+    else if (kind == EVENT_COUNTER && text_equal(unit, SENSOR_THROTTLE_UNIT))
+        panel_add_fact(of->sheet, "Reasons",
+                       throttle_reasons(value) ? throttle_words(throttle_reasons(value))
+                                               : xstrdup("none"));
     else if (kind == EVENT_COUNTER && text_equal(unit, "B"))
         panel_add_fact(of->sheet, "Level", xstrdup(units_bytes(value / 1000).text));
     else if (kind == EVENT_COUNTER)
@@ -457,6 +462,7 @@ static void add_selection(struct viewer *viewer, struct sheet *sheet) {
         event_code_add_stack(viewer, sheet, side);
         sheet_column(sheet, 1, left - 2, top);
         add_facts(&subject);
+        add_ncu_command(&subject);
         add_full_name(&subject);
     }
 }
