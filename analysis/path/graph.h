@@ -53,7 +53,7 @@ struct node {
     /* Where the thread was; for GPU work, when it launched it. */
     uint32_t context, stack;
     uint32_t unsampled_stack; /* of host code: what `stack` would be without CPU samples */
-    uint32_t pause; /* of host code */
+    uint32_t pause;           /* of host code */
     enum spent spent;
     bool is_seen;     /* host code whose stack was sampled, and not only that around it */
     bool is_work_end; /* a copy's time may also pass inside its call */

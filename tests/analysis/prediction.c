@@ -372,7 +372,8 @@ static struct trace *sampled_python_run(void) {
         add_kernel(&run, ms % 9 ? "forward" : "backward", ms * MS + 10 * US, 20 * US);
         line.line = ms % 9 ? 55 : 5;
         add_with_stack(&run, LANE_API, styled(EVENT_API, API_RUNTIME, "cudaGetDevice"),
-                       (struct new_event){0, 0, ms * MS + 6 * US, ms * MS + 7 * US, ++run.correlation, 0,
+                       (struct new_event){0, 0, ms * MS + 6 * US, ms * MS + 7 * US,
+                                          ++run.correlation, 0,
                                           .stack = writer_frame(run.writer, &line)});
     }
     return finish_run(&run);
