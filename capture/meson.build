@@ -52,6 +52,9 @@ injection_sources = shared_with_injection + files(
   'inject/exits.c',
   'inject/filter.c',
   'inject/frames.c',
+  'inject/gate.c',
+  'inject/held_calls.c',
+  'inject/held_ranges.c',
   'inject/modules.c',
   'inject/mpi/abi.c',
   'inject/mpi/groups.c',
@@ -68,6 +71,7 @@ injection_sources = shared_with_injection + files(
   'inject/queue.c',
   'inject/session.c',
   'inject/stacks.c',
+  'inject/tally.c',
 )
 if have_nvtx
   injection_sources += files('inject/nvtx.c')

@@ -40,6 +40,7 @@ enum role {
 /* By whether the call is the driver's, then its id. */
 static unsigned char roles[2][CALL_IDS];
 static bool has_site[2][CALL_IDS];
+static bool is_switched[2][CALL_IDS]; /* it is wanted, but only inside windows */
 
 /* The call that a thread is in. Threads that share a slot may hide each other's. */
 static struct open_call {
@@ -48,7 +49,7 @@ static struct open_call {
     const char *_Atomic name;
 } open_calls[OPEN_SLOTS];
 
-static int64_t enabled_at_ns;
+static _Atomic int64_t enabled_at_ns; /* a call from before may have ended unseen */
 static _Thread_local uint32_t runtime_correlation; /* of the runtime call under way */
 
 /* The stacks of the runtime call and of the driver call that are under way. */
@@ -151,21 +152,50 @@ static enum role role_of(const char *name) {
     return shared_role_of(name);
 }
 
-void calls_enable(CUpti_SubscriberHandle subscriber) {
+/* These open windows, or tell what a later window needs to know. They are rare. */
+static bool is_always_needed(enum role role) {
+    return role == ROLE_PROFILER_START || role == ROLE_PROFILER_STOP || role == ROLE_RESET ||
+           (role >= ROLE_INSTANTIATE_GRAPH && role <= ROLE_CUT_GRAPH);
+}
+
+static CUpti_CallbackDomain domain_of(bool is_driver) {
+    return is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
+}
+
+void calls_prepare(CUpti_SubscriberHandle subscriber) {
     enabled_at_ns = spool_now();
     for (int is_driver = 0; is_driver < 2; is_driver++) {
-        CUpti_CallbackDomain domain =
-            is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
+        CUpti_CallbackDomain domain = domain_of(is_driver);
         for (uint32_t id = 1; id < CALL_IDS; id++) {
             const char *name = NULL;
             if (cupti.GetCallbackName(domain, id, &name) != CUPTI_SUCCESS || !name)
                 continue;
             roles[is_driver][id] = (unsigned char)role_of(name);
             has_site[is_driver][id] = wants_site(name);
-            if (session_wants(CAPTURE_ALL_CALLS) || !is_trivial(name))
+            if (is_always_needed((enum role)roles[is_driver][id]))
                 cupti.EnableCallback(1, subscriber, domain, id);
+            else
+                is_switched[is_driver][id] = session_wants(CAPTURE_ALL_CALLS) || !is_trivial(name);
         }
     }
+}
+
+void calls_switch(CUpti_SubscriberHandle subscriber, bool on) {
+    if (on)
+        enabled_at_ns = spool_now();
+    for (int is_driver = 0; is_driver < 2; is_driver++)
+        for (uint32_t id = 1; id < CALL_IDS; id++)
+            if (is_switched[is_driver][id])
+                cupti.EnableCallback(on, subscriber, domain_of(is_driver), id);
+}
+
+bool calls_are_open(int64_t until_ns) {
+    for (struct open_call *open = open_calls; open < open_calls + OPEN_SLOTS; open++) {
+        int64_t start_ns = atomic_load(&open->start_ns);
+        if (start_ns >= enabled_at_ns && start_ns <= until_ns)
+            return true;
+    }
+    return false;
 }
 
 bool calls_identify_stream(CUcontext context, CUstream handle, bool is_per_thread,
@@ -252,7 +282,7 @@ static void put_cuda_event(const CUpti_CallbackData *call, bool is_wait, int64_t
 static void switch_profiler(bool on) {
     static atomic_bool is_on;
     if (session_wants(CAPTURE_PROFILER_API) && atomic_exchange(&is_on, on) != on)
-        session_window_edge(on, spool_now());
+        session_window_edge(on);
 }
 
 /* Before the call's time begins, so that this is not counted in it. */
@@ -356,7 +386,7 @@ void calls_handle(CUpti_CallbackDomain domain, CUpti_CallbackId id,
 void calls_report_open(void) {
     for (struct open_call *open = open_calls; open < open_calls + OPEN_SLOTS; open++) {
         int64_t start_ns = atomic_load(&open->start_ns);
-        if (!start_ns)
+        if (start_ns < enabled_at_ns)
             continue;
         const char *name = atomic_load(&open->name);
         struct spool_record record = {

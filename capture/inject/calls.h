@@ -5,7 +5,11 @@
 #include "capture/inject/libcupti.h"
 #include "capture/inject/session.h"
 
-void calls_enable(CUpti_SubscriberHandle subscriber);
+/* Follows the few calls that matter outside capture windows too. calls_switch is for the rest. */
+void calls_prepare(CUpti_SubscriberHandle subscriber);
+void calls_switch(CUpti_SubscriberHandle subscriber, bool on);
+/* Whether a call that began by this time has yet to return. */
+bool calls_are_open(int64_t until_ns);
 void calls_handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *call);
 /* Records the calls that have been under way for long, so that a hung job shows where. */
 void calls_report_open(void);

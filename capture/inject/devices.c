@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 enum {
     MAX_DEVICES = 64
@@ -89,10 +90,11 @@ static void describe(int ordinal) {
     if (driver.name(name, sizeof name - 1, device) == CUDA_SUCCESS)
         record.text[0] = name;
     CUuuid uuid;
-    char uuid_text[37];
+    struct spool_gpu gpu = {getpid(), ordinal};
     if (driver.uuid(&uuid, device) == CUDA_SUCCESS) {
-        spell_uuid(&uuid, uuid_text);
-        record.text[1] = uuid_text;
+        spell_uuid(&uuid, gpu.uuid);
+        record.text[1] = gpu.uuid;
+        session_announce_gpu(&gpu);
     }
     read_limits(device, &record);
     session_write(&record);

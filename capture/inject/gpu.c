@@ -2,6 +2,7 @@
 #include "capture/inject/buffers.h"
 #include "capture/inject/calls.h"
 #include "capture/inject/devices.h"
+#include "capture/inject/gate.h"
 #include "capture/inject/graphs.h"
 #include "capture/inject/libcupti.h"
 #include "capture/inject/session.h"
@@ -21,6 +22,9 @@ enum {
     KIND_GRAPH_TRACE = 51,
 };
 
+/* For the GPU work of a window that has closed. A launch may never get any, as in a capture. */
+#define WORK_PATIENCE_NS INT64_C(10000000000)
+
 struct state_data {
     CUptiResult result;
     const char *message;
@@ -29,6 +33,7 @@ struct state_data {
 static struct {
     pid_t pid; /* that tracing began in: CUPTI does not work after a fork */
     int64_t init_tid, init_start_ns;
+    CUpti_SubscriberHandle subscriber;
 } tracing;
 
 static void flush(bool is_last) {
@@ -147,8 +152,8 @@ static const char *explain(CUptiResult result) {
     return text;
 }
 
-/* Returns NULL, or what is wrong. */
-static const char *start_cupti(CUpti_SubscriberHandle *subscriber) {
+/* Returns NULL, or what is wrong. The first kind that is enabled shows whether CUPTI works. */
+static const char *start_cupti(CUpti_SubscriberHandle *subscriber, CUpti_ActivityKind first) {
     CUptiResult result = cupti.Subscribe(subscriber, on_callback, NULL);
     if (result != CUPTI_SUCCESS)
         return explain(result);
@@ -158,7 +163,7 @@ static const char *start_cupti(CUpti_SubscriberHandle *subscriber) {
         cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
         result = buffers_start();
         if (result == CUPTI_SUCCESS)
-            result = cupti.ActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+            result = cupti.ActivityEnable(first);
         problem = result == CUPTI_SUCCESS ? NULL : explain(result);
     }
     if (problem)
@@ -166,21 +171,59 @@ static const char *start_cupti(CUpti_SubscriberHandle *subscriber) {
     return problem;
 }
 
-static void enable_all(CUpti_SubscriberHandle subscriber) {
+static void switch_kind(bool on, int kind, enum spool_note_kind kind_of_note, const char *what) {
+    if (on)
+        enable(kind, kind_of_note, what);
+    else
+        cupti.ActivityDisable((CUpti_ActivityKind)kind);
+}
+
+/* What costs time at every launch. Calls are followed for longer than GPU work, on both sides, so
+ * that all work has its call. */
+static void set_tracing(bool on) {
+    if (on)
+        calls_switch(tracing.subscriber, true);
+    switch_kind(on, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, SPOOL_GPU_INCOMPLETE, "kernels");
     /* Copies between GPUs come with these, as records of the kind MEMCPY2. That kind must stay off:
      * it brings in the hooks of the serializing KERNEL kind, and JAX's graphs then crash. */
-    enable(CUPTI_ACTIVITY_KIND_MEMCPY, SPOOL_GPU_INCOMPLETE, "copies");
-    enable(CUPTI_ACTIVITY_KIND_MEMSET, SPOOL_GPU_INCOMPLETE, "memsets");
+    switch_kind(on, CUPTI_ACTIVITY_KIND_MEMCPY, SPOOL_GPU_INCOMPLETE, "copies");
+    switch_kind(on, CUPTI_ACTIVITY_KIND_MEMSET, SPOOL_GPU_INCOMPLETE, "memsets");
+    if (session_wants(CAPTURE_WHOLE_GRAPHS))
+        switch_kind(on, KIND_GRAPH_TRACE, SPOOL_WARNING, "whole graphs");
+    if (!on)
+        calls_switch(tracing.subscriber, false);
+}
+
+/* CUPTI does not promise to finish the records of work that is under way when it is switched off. */
+static bool is_busy(int64_t until_ns) {
+    if (calls_are_open(until_ns))
+        return true;
+    session_begin_batch();
+    if (!session_awaits_gpu_work() || spool_now() - until_ns > WORK_PATIENCE_NS)
+        return false;
+    buffers_flush(false);
+    return session_awaits_gpu_work();
+}
+
+static bool may_switch(void) {
+    if (!session_wants(CAPTURE_WINDOWS) || setting_number(SETTING_KEEP_TRACING) == 1)
+        return false;
+    if (cupti.version < CUPTI_OF_12_4)
+        session_note(SPOOL_INFO, "the program was slowed outside the windows too: a CUPTI from "
+                                 "before CUDA 12.4 is not known to be safe to switch off");
+    return cupti.version >= CUPTI_OF_12_4;
+}
+
+/* What stays on between windows. */
+static void enable_rare(CUpti_SubscriberHandle subscriber) {
     enable(CUPTI_ACTIVITY_KIND_CONTEXT, SPOOL_WARNING, "which stream is the default");
     enable(CUPTI_ACTIVITY_KIND_STREAM, SPOOL_INFO, "which streams are non-blocking");
     enable(CUPTI_ACTIVITY_KIND_OVERHEAD, SPOOL_WARNING, "the profiler's overhead");
     if (session_wants(CAPTURE_ALLOCATIONS))
         enable(CUPTI_ACTIVITY_KIND_MEMORY2, SPOOL_WARNING, "allocations");
-    if (session_wants(CAPTURE_WHOLE_GRAPHS))
-        enable(KIND_GRAPH_TRACE, SPOOL_WARNING, "whole graphs");
-    else
+    if (!session_wants(CAPTURE_WHOLE_GRAPHS))
         graphs_enable(subscriber);
-    calls_enable(subscriber);
+    calls_prepare(subscriber);
     const CUpti_CallbackDomain resource = CUPTI_CB_DOMAIN_RESOURCE;
     cupti.EnableCallback(1, subscriber, resource, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
     cupti.EnableCallback(1, subscriber, resource, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
@@ -194,8 +237,10 @@ static void start_tracing(void) {
     session_put(&(struct spool_record){SPOOL_DRIVER, spool_now(), {driver}});
     free(driver);
     CUpti_SubscriberHandle subscriber = NULL;
+    CUpti_ActivityKind first =
+        session_wants(CAPTURE_WINDOWS) ? CUPTI_ACTIVITY_KIND_CONTEXT : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
     const char *problem = libcupti_load();
-    if (problem || (problem = start_cupti(&subscriber))) {
+    if (problem || (problem = start_cupti(&subscriber, first))) {
         session_note(SPOOL_GPU_NOT_TRACED, "no GPU work was recorded: %s", problem);
         return;
     }
@@ -204,7 +249,11 @@ static void start_tracing(void) {
                      cupti.version);
     devices_prepare();
     stacks_prepare();
-    enable_all(subscriber);
+    tracing.subscriber = subscriber;
+    enable_rare(subscriber);
+    static const struct gate_client client = {set_tracing, is_busy};
+    if (!may_switch() || !gate_attach(&client))
+        set_tracing(true);
     session_set_gpu_flush(flush);
     (void)atexit(session_end_gpu);
 }
@@ -240,7 +289,7 @@ bool cuview_probe_cupti(bool start, const char **text) {
     CUpti_SubscriberHandle subscriber = NULL;
     const char *problem = libcupti_load();
     if (!problem && start)
-        problem = start_cupti(&subscriber);
+        problem = start_cupti(&subscriber, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     *text = problem ? problem : cupti.path;
     return !problem;
 }

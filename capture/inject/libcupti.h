@@ -33,6 +33,7 @@ enum {
     X(ActivitySetAttribute)                                                                        \
     X(ActivityRegisterCallbacks)                                                                   \
     X(ActivityEnable)                                                                              \
+    X(ActivityDisable) \
     X(ActivityFlushAll)                                                                            \
     X(ActivityGetNextRecord)                                                                       \
     X(ActivityGetNumDroppedRecords)                                                                \

@@ -208,7 +208,7 @@ static int domain_push(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *e
     if (!nesting.window_level && is_capture_range(record.text[0])) {
         nesting.window_slot = slot;
         nesting.window_level = level + 1;
-        session_window_edge(true, record.time_ns);
+        record.time_ns = session_window_edge(true);
     }
     put_with_payload(&record, domain, event);
     free(owned);
@@ -224,7 +224,7 @@ static int payload_pop(nvtxDomainHandle_t domain, const struct structure *first,
     struct spool_record record = record_of(SPOOL_POP, domain, level);
     if (nesting.window_level == level + 1 && nesting.window_slot == slot) {
         nesting.window_level = 0;
-        session_window_edge(false, record.time_ns);
+        record.time_ns = session_window_edge(false);
     }
     if (count > 0) {
         struct spool_record payload = payload_for(&record);
@@ -246,7 +246,7 @@ static nvtxRangeId_t domain_start(nvtxDomainHandle_t domain, const nvtxEventAttr
     record.text[0] = message_of(event, &owned);
     bool is_window = is_capture_range(record.text[0]);
     if (is_window)
-        session_window_edge(true, record.time_ns);
+        record.time_ns = session_window_edge(true);
     put_with_payload(&record, domain, event);
     free(owned);
     return (uint64_t)record.range.key | (is_window ? WINDOW_BIT : 0);
@@ -255,7 +255,7 @@ static nvtxRangeId_t domain_start(nvtxDomainHandle_t domain, const nvtxEventAttr
 static void domain_end(nvtxDomainHandle_t domain, nvtxRangeId_t id) {
     struct spool_record record = record_of(SPOOL_STOP, domain, (int64_t)(id & ~WINDOW_BIT));
     if ((id & WINDOW_BIT) && session_capture_range())
-        session_window_edge(false, record.time_ns);
+        record.time_ns = session_window_edge(false);
     session_put(&record);
 }
 

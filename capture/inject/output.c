@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -216,8 +217,27 @@ struct spool_output *spool_output_create(const char *path) {
     return NULL;
 }
 
+void spool_output_touch(const struct spool_output *output) {
+    utimensat(AT_FDCWD, output->path, NULL, 0);
+}
+
 void spool_output_free(struct spool_output *output) {
     if (output)
         free(output->path);
     free(output);
+}
+
+struct spool_record *spool_record_copy(const struct spool_record *record) {
+    size_t sizes[2];
+    for (int i = 0; i < 2; i++)
+        sizes[i] = record->text[i] ? strlen(record->text[i]) + 1 : 0;
+    struct spool_record *copy = malloc(sizeof *copy + sizes[0] + sizes[1]);
+    if (!copy)
+        return NULL;
+    *copy = *record;
+    char *room = (char *)(copy + 1);
+    for (int i = 0; i < 2; room += sizes[i++])
+        if (record->text[i])
+            copy->text[i] = memcpy(room, record->text[i], sizes[i]);
+    return copy;
 }

@@ -15,7 +15,12 @@ struct spool_output *spool_output_create(const char *path);
 void spool_output_put(struct spool_output *output, const struct spool_record *record);
 /* False, with errno, if records were lost since the last flush. */
 bool spool_output_flush(struct spool_output *output);
+/* Sets the file's time, which shows that its writer lives without making it grow. */
+void spool_output_touch(const struct spool_output *output);
 void spool_output_free(struct spool_output *output);
+
+/* A copy in one block with its texts, or NULL. The caller frees it. */
+struct spool_record *spool_record_copy(const struct spool_record *record);
 
 static inline int64_t clock_ns(clockid_t clock) {
     struct timespec now = {0};

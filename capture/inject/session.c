@@ -3,6 +3,7 @@
 
 #include "capture/inject/exits.h"
 #include "capture/inject/filter.h"
+#include "capture/inject/gate.h"
 #include "capture/inject/queue.h"
 #include "importers/spool/windows.h"
 
@@ -54,11 +55,15 @@ static struct {
     atomic_int wanted_stage, reached_stage, ending;
     atomic_uint progress;
     atomic_bool is_stuck; /* a wait for the writing thread timed out */
+    /* The writing thread's own. */
+    struct spool_windows gate_windows;
+    bool has_noted_lateness;
 
     pthread_mutex_t output_lock; /* over the rest */
     bool has_tried_file;
     struct spool_output *output;
     struct filter filter;
+    bool has_fresh_windows; /* they were read after the records being drained were queued */
 } session;
 
 static _Thread_local struct {
@@ -170,22 +175,36 @@ static void lock_output(void) {
     if (session.has_tried_file)
         return;
     session.has_tried_file = true;
-    spool_windows_update(&session.filter.windows, settings.windows_path);
     session.output = create_file(settings.spool);
 }
 
 static void write_locked(const struct spool_record *record) {
-    if (session.output && filter_passes(&session.filter, record))
-        spool_output_put(session.output, record);
+    if (session.output)
+        filter_take(&session.filter, record, session.output);
     atomic_store_explicit(&session.progress,
                           atomic_load_explicit(&session.progress, memory_order_relaxed) + 1,
                           memory_order_relaxed);
 }
 
-static void drain_locked(void) {
-    if (session.filter.windows.wanted)
+/* An edge is written before any record that comes after it. */
+static void refresh_windows(void) {
+    if (session.filter.windows.wanted && !session.has_fresh_windows)
         spool_windows_update(&session.filter.windows, settings.windows_path);
-    struct spool_record loss = spool_lost(LOSS_QUEUE, queue_drain(&session.queue, write_locked));
+    session.has_fresh_windows = true;
+}
+
+static void write_drained(const struct spool_record *record) {
+    refresh_windows();
+    write_locked(record);
+}
+
+static void drain_locked(void) {
+    int64_t start_ns = spool_now();
+    session.has_fresh_windows = false;
+    struct spool_record loss = spool_lost(LOSS_QUEUE, queue_drain(&session.queue, write_drained));
+    refresh_windows();
+    if (session.output)
+        filter_catch_up(&session.filter, start_ns, session.output);
     if (loss.lost.records)
         write_locked(&loss);
 }
@@ -240,7 +259,41 @@ static void flush_mpi(bool is_last) {
         mpi_flush(is_last);
 }
 
+bool session_awaits_gpu_work(void) {
+    lock_output();
+    bool awaits = filter_awaits_work(&session.filter);
+    pthread_mutex_unlock(&session.output_lock);
+    return awaits;
+}
+
+static void note_lateness(void) {
+    if (!gate_was_late() || session.has_noted_lateness)
+        return;
+    session.has_noted_lateness = true;
+    bool is_planned = !settings.capture_range && !session_wants(CAPTURE_PROFILER_API);
+    session_note(is_planned ? SPOOL_GPU_INCOMPLETE : SPOOL_WARNING,
+                 "a process joined a window late%s, so its first CUDA calls and GPU work there may "
+                 "be missing; " SETTING_KEEP_TRACING "=1 prevents that",
+                 is_planned ? "" : ", as another had opened it");
+}
+
+/* Returns how soon the gate wants its next turn. It has windows of its own, since CUPTI must not be
+ * called under the lock of the filter's. */
+static int64_t attend_gate(void) {
+    lock_output();
+    bool has_news = session.gate_windows.bytes_read != session.filter.windows.bytes_read;
+    pthread_mutex_unlock(&session.output_lock);
+    if (has_news)
+        spool_windows_update(&session.gate_windows, settings.windows_path);
+    int64_t patience_ns = gate_attend(&session.gate_windows);
+    note_lateness();
+    return patience_ns;
+}
+
 static void reach_stage(enum stage stage) {
+    write_out(false);
+    attend_gate();
+    gate_detach();
     void (*gpu_flush)(bool) = atomic_exchange(&session.gpu_flush, NULL);
     if (gpu_flush)
         gpu_flush(true);
@@ -269,7 +322,9 @@ static void *run_writer(void *unused) {
         if (wanted > atomic_load(&session.reached_stage)) {
             reach_stage((enum stage)wanted);
         } else if (now < next_flush) {
-            wait_for_work(next_flush - now);
+            int64_t patience_ns = attend_gate();
+            now = clock_ns(CLOCK_MONOTONIC);
+            wait_for_work(patience_ns < next_flush - now ? patience_ns : next_flush - now);
             write_out(false);
         } else if (is_last_thread()) {
             reach_stage(STAGE_ENDED);
@@ -280,6 +335,7 @@ static void *run_writer(void *unused) {
                 gpu_flush(false);
             flush_mpi(false);
             write_out(true);
+            attend_gate();
         }
     }
     return unused;
@@ -287,6 +343,11 @@ static void *run_writer(void *unused) {
 
 static bool start_writer(void) {
     session.pid = getpid();
+    if (session_wants(CAPTURE_WINDOWS)) {
+        spool_windows_update(&session.filter.windows, settings.windows_path);
+        spool_windows_update(&session.gate_windows, settings.windows_path);
+    }
+    gate_reset(&session.gate_windows);
     if (!queue_open(&session.queue) || sem_init(&session.wake, 0, 0) != 0)
         return false;
     struct disguise saved;
@@ -364,14 +425,31 @@ void session_note(enum spool_note_kind kind, const char *format, ...) {
     errno = saved_errno;
 }
 
-void session_window_edge(bool opens, int64_t time_ns) {
+int64_t session_window_edge(bool opens) {
     int saved_errno = errno;
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    bool is_running = session_start();
+    if (opens && is_running && !gate_hold())
+        session_note(SPOOL_GPU_INCOMPLETE, "tracing could not be switched on for a window");
+    int64_t time_ns = spool_now();
     if (!spool_windows_append(settings.windows_path, opens ? time_ns : -time_ns))
         session_note(SPOOL_WARNING, "the start or end of a capture window could not be written");
+    if (!opens && is_running) {
+        gate_release();
+        sem_post(&session.wake);
+    }
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
+    return time_ns;
+}
+
+void session_announce_gpu(const struct spool_gpu *gpu) {
+    char *path = NULL;
+    if (asprintf(&path, "%s/" SPOOL_GPUS_FILE, settings.spool) < 0)
+        return;
+    spool_append(path, gpu, sizeof *gpu); /* the file is there only if sensors are wanted */
+    free(path);
 }
 
 void session_set_gpu_flush(void (*flush)(bool is_last)) {

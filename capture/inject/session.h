@@ -29,7 +29,12 @@ bool session_is_own_thread(void);
 void session_put(const struct spool_record *record);
 __attribute__((format(printf, 2, 3))) void session_note(enum spool_note_kind kind,
                                                         const char *format, ...);
-void session_window_edge(bool opens, int64_t time_ns);
+/* Opens or closes a capture window, and returns the time of that. Tracing is on by then. */
+int64_t session_window_edge(bool opens);
+
+/* From the writing thread. */
+void session_announce_gpu(const struct spool_gpu *gpu);
+bool session_awaits_gpu_work(void); /* that was launched inside a window */
 
 /* From CUPTI's thread or a flush, which may wait for the disk. Call the first before each batch. */
 void session_begin_batch(void);

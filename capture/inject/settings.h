@@ -9,6 +9,7 @@
 #define SETTING_FLAGS "CUVIEW_CAPTURE"
 #define SETTING_RANGE "CUVIEW_CAPTURE_RANGE"
 #define SETTING_CUPTI "CUVIEW_CUPTI" /* a file or its folder; users may set this one too */
+#define SETTING_KEEP_TRACING "CUVIEW_KEEP_TRACING" /* users' alone: 1 leaves CUPTI on throughout */
 
 #define INJECTION_LIBRARY "libcuview-inject.so"
 #define PRELOAD_LIBRARY "libcuview-preload.so" /* beside it */
@@ -28,6 +29,7 @@ enum capture_flag {
     CAPTURE_NATIVE_STACKS = 1 << 7, /* inside Python frames too */
     CAPTURE_SAMPLES = 1 << 8,
     CAPTURE_MPI = 1 << 9,
+    CAPTURE_WINDOWS = 1 << 10, /* only part of the run is wanted */
 };
 
 /* The value of a variable that holds a number from 0 up, or INT64_MIN. */

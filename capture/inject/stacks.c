@@ -1,6 +1,7 @@
 #include "capture/inject/stacks.h"
 
 #include "capture/inject/frames.h"
+#include "capture/inject/gate.h"
 #include "capture/inject/native.h"
 #include "capture/inject/session.h"
 
@@ -134,7 +135,8 @@ static struct chain read_native(struct chain outer) {
 
 struct call_site stacks_of_call(void) {
     struct call_site site = {0};
-    if (!atomic_load_explicit(&stacks.is_on, memory_order_acquire) || this_thread.is_inside)
+    if (!atomic_load_explicit(&stacks.is_on, memory_order_acquire) || this_thread.is_inside ||
+        !gate_is_open())
         return site;
     int saved_errno = errno, cancel_state = 0;
     this_thread.is_inside = true;

@@ -1,5 +1,6 @@
 #include "capture/inject/watcher.h"
 
+#include "capture/inject/gate.h"
 #include "capture/inject/python.h"
 #include "capture/inject/session.h"
 #include "capture/inject/stacks.h"
@@ -14,6 +15,7 @@ enum {
     SAMPLE_PERIOD_NS = 1003000,
     QUIET_NS = 200000,           /* since its last call, from which a thread is worth a look */
     LONGEST_SPAN_NS = 250000000, /* so that a live view and a killed job have it */
+    REST_NS = 10000000,          /* between windows, where it looks at nothing */
     LATE_PERIODS = 4,            /* a look after so many says nothing of the time before it */
 };
 
@@ -74,7 +76,7 @@ static void look_between_calls(struct watched *thread, int64_t since_ns, int64_t
 }
 
 static void look_at(struct watched *thread, int64_t since_ns, int64_t now_ns) {
-    if (!atomic_load(&thread->tid) || !atomic_load(&thread->python))
+    if (!atomic_load(&thread->tid) || !atomic_load(&thread->python) || !gate_is_open())
         end_span(thread);
     else if (session_wants(CAPTURE_SAMPLES))
         extend_span(thread, stacks_look_at(atomic_load(&thread->python)), since_ns, now_ns);
@@ -86,7 +88,7 @@ static void look_at(struct watched *thread, int64_t since_ns, int64_t now_ns) {
 static void *watch(void *unused) {
     int64_t period_ns = session_wants(CAPTURE_SAMPLES) ? SAMPLE_PERIOD_NS : PERIOD_NS;
     for (int64_t last_ns = spool_now(); python_is_running() && session_start();) {
-        nanosleep(&(struct timespec){0, period_ns}, NULL);
+        nanosleep(&(struct timespec){0, gate_is_open() ? period_ns : REST_NS}, NULL);
         int64_t now_ns = spool_now();
         bool is_timely = now_ns > last_ns && now_ns - last_ns < LATE_PERIODS * period_ns;
         for (size_t i = 0; i < MOST_WATCHED; i++)

@@ -1,8 +1,8 @@
 #include "importers/common/messages.h"
 
 #include "base/alloc.h"
+#include "importers/common/nccl_schemas.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,33 +28,7 @@ void message_cache_free(struct message_cache *cache) {
     id_cache_free(&cache->ids);
 }
 
-enum nccl_schema {
-    FIRST_SCHEMA = 0x1000000,
-    INIT_RANK = FIRST_SCHEMA,
-    INIT_ALL,
-    DESTROY,
-    ABORT,
-    ALL_GATHER,
-    ALL_REDUCE,
-    BROADCAST,
-    REDUCE_SCATTER,
-    REDUCE,
-    SEND,
-    RECEIVE,
-    INIT_CONFIG,
-    INIT_SCALABLE,
-    SPLIT,
-    FINALIZE,
-    SHRINK,
-    ALL_TO_ALL,
-    GATHER,
-    SCATTER,
-};
-
-/* From NCCL 2.25 a payload starts with the communicator's hash. Then come the bytes, and ints. */
 enum {
-    HASH_BYTES = 8,
-    SIZE_BYTES = 8,
     PLACE_BYTES = 12, /* of a communicator: its size, the own rank and the device */
     SEVERAL_RANKS = INT32_MAX,
 };
@@ -76,7 +50,7 @@ static void name_group(struct nccl_groups *groups, struct writer *writer, int64_
                        struct message *message) {
     if (hash == 0)
         return;
-    char *name = xasprintf("%016" PRIx64, (uint64_t)hash);
+    char *name = xasprintf(NCCL_GROUP_FORMAT, (uint64_t)hash);
     message->group = writer_text(writer, name);
     free(name);
     const int64_t *place = map_find(&groups->places, hash);
@@ -96,10 +70,10 @@ static void keep_place(struct nccl_groups *groups, int64_t hash, int64_t size, i
 /* Where the communicator's size is in a payload that tells it, or 0. The own rank comes next.
  * Before NCCL 2.25 each of these was shorter, and had no hash. */
 static size_t place_offset(uint64_t schema, size_t size) {
-    bool is_plain = schema == INIT_RANK || schema == INIT_CONFIG || schema == INIT_SCALABLE ||
-                    schema == SHRINK || schema == DESTROY || schema == ABORT;
-    size_t offset = schema == SPLIT ? 2 * HASH_BYTES : HASH_BYTES;
-    return (is_plain || schema == SPLIT) && size >= offset + PLACE_BYTES ? offset : 0;
+    bool is_plain = schema == NCCL_INIT_RANK || schema == NCCL_INIT_CONFIG || schema == NCCL_INIT_SCALABLE ||
+                    schema == NCCL_SHRINK || schema == NCCL_DESTROY || schema == NCCL_ABORT;
+    size_t offset = schema == NCCL_SPLIT ? 2 * NCCL_HASH_BYTES : NCCL_HASH_BYTES;
+    return (is_plain || schema == NCCL_SPLIT) && size >= offset + PLACE_BYTES ? offset : 0;
 }
 
 static void read_group(struct nccl_groups *groups, struct writer *writer, uint64_t schema,
@@ -109,33 +83,24 @@ static void read_group(struct nccl_groups *groups, struct writer *writer, uint64
     if (offset) {
         ranks = rank_at(payload + offset);
         rank = rank_at(payload + offset + sizeof(int32_t));
-    } else if (schema == INIT_ALL && size >= HASH_BYTES + sizeof(int32_t)) {
-        ranks = rank_at(payload + HASH_BYTES);
+    } else if (schema == NCCL_INIT_ALL && size >= NCCL_HASH_BYTES + sizeof(int32_t)) {
+        ranks = rank_at(payload + NCCL_HASH_BYTES);
         rank = 0;
     }
     if (rank == UNKNOWN || rank >= ranks)
         return;
     keep_place(groups, wide_at(payload), ranks,
-               schema == INIT_ALL && ranks > 1 ? SEVERAL_RANKS : rank);
+               schema == NCCL_INIT_ALL && ranks > 1 ? SEVERAL_RANKS : rank);
     name_group(groups, writer, wide_at(payload), message);
 }
 
-/* Without the hash, and with the padding. 0 if it is no operation. */
-static size_t operation_bytes(uint64_t schema) {
-    if (schema == ALL_GATHER || schema == ALL_TO_ALL)
-        return SIZE_BYTES;
-    bool has_ints =
-        (schema >= ALL_REDUCE && schema <= RECEIVE) || schema == GATHER || schema == SCATTER;
-    return has_ints ? SIZE_BYTES + 2 * sizeof(int32_t) : 0;
-}
-
 static int64_t read_operation(uint64_t schema, const char *fields, struct message *message) {
-    if (schema == SEND)
-        message->to = rank_at(fields + SIZE_BYTES);
-    else if (schema == RECEIVE)
-        message->from = rank_at(fields + SIZE_BYTES);
-    else if (schema == BROADCAST || schema == REDUCE || schema == GATHER || schema == SCATTER)
-        message->root = rank_at(fields + SIZE_BYTES);
+    if (schema == NCCL_SEND)
+        message->to = rank_at(fields + NCCL_SIZE_BYTES);
+    else if (schema == NCCL_RECEIVE)
+        message->from = rank_at(fields + NCCL_SIZE_BYTES);
+    else if (schema == NCCL_BROADCAST || schema == NCCL_REDUCE || schema == NCCL_GATHER || schema == NCCL_SCATTER)
+        message->root = rank_at(fields + NCCL_SIZE_BYTES);
     return wide_at(fields) >= 0 ? wide_at(fields) : UNKNOWN;
 }
 
@@ -144,8 +109,8 @@ int64_t nccl_read_payload(struct nccl_groups *groups, struct writer *writer, uin
     const char *bytes = payload;
     *message = message_unknown();
     read_group(groups, writer, schema, bytes, size, message);
-    size_t plain = operation_bytes(schema);
-    if (!plain || (size != plain && size != plain + HASH_BYTES))
+    size_t plain = nccl_operation_bytes(schema);
+    if (!plain || (size != plain && size != plain + NCCL_HASH_BYTES))
         return UNKNOWN;
     if (size > plain)
         name_group(groups, writer, wide_at(bytes), message);

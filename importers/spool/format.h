@@ -2,7 +2,8 @@
  * library includes it, so it needs libc alone.
  *
  * The folder holds the file "recorder", a file "process-*" for each process that loaded the
- * injected library, and "windows" where only part of the run is wanted. Each of the first two
+ * injected library, and "windows" where only part of the run is wanted; "triggers" and "gpus"
+ * are for the recorder alone. Each of the first two
  * kinds is a series of chunks, only ever appended to: a header, then packed records. A file cut at
  * any byte is therefore good up to its last whole chunk.
  *
@@ -21,6 +22,8 @@
 #define SPOOL_RECORDER_FILE "recorder"
 #define SPOOL_PROCESS_PREFIX "process-"
 #define SPOOL_WINDOWS_FILE "windows"
+#define SPOOL_TRIGGERS_FILE "triggers" /* see capture/trigger.h */
+#define SPOOL_GPUS_FILE "gpus"         /* a series of struct spool_gpu */
 #define SPOOL_WATCHER_THREAD "cuview-python" /* which wakes too often for its states to be kept */
 #define SPOOL_UNKNOWN INT64_MIN
 #define SPOOL_MAGIC UINT32_C(0x70537643)
@@ -106,6 +109,9 @@ enum spool_kind {
     SPOOL_NAMING_CALL = 45, /* naming; name. A SPOOL_CALL that says what it is about */
     SPOOL_STREAM_FLAG = 46, /* stream_flag */
     SPOOL_GRAPH_STEP = 47,  /* graph_step */
+
+    SPOOL_TALLY = 48,  /* tally; group. So many like operations came between two windows */
+    SPOOL_SENSOR = 49, /* sensor; the GPU's UUID, and its name */
     SPOOL_KIND_COUNT
 };
 
@@ -179,7 +185,8 @@ enum spool_state {
     THREAD_RUNNING,
     THREAD_PREEMPTED,
     THREAD_SLEEPING,
-    THREAD_OFF_CPU
+    THREAD_OFF_CPU,
+    THREAD_UNWATCHED, /* between windows */
 };
 enum spool_range_style {
     SPOOL_NVTX,
@@ -303,6 +310,14 @@ struct spool_record {
             int64_t tid, category, kind, schema, size; /* the last two are a structure's */
             int64_t words[SPOOL_PAYLOAD_WORDS];
         } payload;
+        struct {
+            int64_t count, role, to, tag, from, receive_tag, is_nccl;
+        } tally;
+        struct {
+            int64_t duration_ns; /* for which the value holds */
+            int64_t ordinal;     /* of the GPU, in the first process that used it */
+            int64_t sensor, thousandths; /* enum sensor, and its value */
+        } sensor;
         struct spool_work work;
         struct {
             struct spool_work work;
@@ -389,6 +404,8 @@ static inline size_t spool_field_count(enum spool_kind kind) {
         [SPOOL_NAMING_CALL] = SPOOL_FIELDS_OF(naming),
         [SPOOL_STREAM_FLAG] = SPOOL_FIELDS_OF(stream_flag),
         [SPOOL_GRAPH_STEP] = SPOOL_FIELDS_OF(graph_step),
+        [SPOOL_TALLY] = SPOOL_FIELDS_OF(tally),
+        [SPOOL_SENSOR] = SPOOL_FIELDS_OF(sensor),
     };
     return counts[kind];
 }
@@ -454,6 +471,12 @@ static inline uint64_t spool_checksum(const void *bytes, size_t size) {
     }
     return sum;
 }
+
+/* Each process tells the recorder which GPUs it uses, and so whose sensors to read. */
+struct spool_gpu {
+    int64_t pid, ordinal;
+    char uuid[40]; /* in the usual groups, and padded with NULs */
+};
 
 /* The windows file is a series of 64-bit edges: a time where a window opens, minus the time where
  * one closes, and SPOOL_LAST_EDGE once no more will open. Any process may append one. A window

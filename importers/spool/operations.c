@@ -4,6 +4,7 @@
 #include "importers/spool/operations.h"
 
 #include "base/sorter.h"
+#include "importers/common/checked.h"
 #include "importers/common/cupti.h"
 #include "importers/spool/ids.h"
 
@@ -11,6 +12,8 @@ enum {
     MOST_SKIPS = 1 << 14,    /* that are held in memory */
     MOST_CHANNELS = 1 << 20, /* a program may give each message a tag of its own */
 };
+
+#define MOST_IN_TALLY (INT64_C(1) << 60) /* so that no sum from a damaged file overflows */
 
 struct entry {
     struct sort_key key;
@@ -86,19 +89,44 @@ static void skip(struct spool_operations *operations, const struct entry *entry,
     operations->skips.items[*place - 1].skipped++;
 }
 
-static void put_off(struct spool *spool, const struct operation *operation) {
+static struct spool_operations *operations_of(struct spool *spool) {
     if (!spool->operations) {
         spool->operations = xcalloc(1, sizeof *spool->operations);
         spool->operations->sorter =
             sorter_new(sizeof(struct entry), IMPORT_SORT_BYTES, spool->scratch_folder);
     }
+    return spool->operations;
+}
+
+static void put_off(struct spool *spool, const struct operation *operation) {
     const struct spool_windows *windows = &spool->windows;
     struct entry entry = {{operation->event.start_ns, 0}, *operation, spool->source->process};
     size_t window = spool_windows_find(windows, operation->event.start_ns);
     if (window < windows->count && windows->items[window].from_ns <= operation->event.end_ns)
-        sorter_add(spool->operations->sorter, 0, &entry);
+        sorter_add(operations_of(spool)->sorter, 0, &entry);
     else
-        skip(spool->operations, &entry, window);
+        skip(operations_of(spool), &entry, window);
+}
+
+void spool_take_tally(struct spool *spool, const struct spool_item *item) {
+    const struct spool_record *record = &item->record;
+    struct entry entry = {{record->time_ns, 0},
+                          {.message = message_unknown(), .role = record->tally.role},
+                          spool->source->process,
+                          min_i64(record->tally.count, MOST_IN_TALLY)};
+    struct message *message = &entry.operation.message;
+    /* Groups are told apart by the addresses of their names. */
+    if (record->tally.is_nccl)
+        message->group = writer_text(spool->writer, record->text[0]);
+    else if (!spool->source->is_in_later_job)
+        message->group = record->text[0];
+    message->to = size_or_unknown(record->tally.to);
+    message->from = size_or_unknown(record->tally.from);
+    message->tag = size_or_unknown(record->tally.tag);
+    *(record->tally.role == SPOOL_AS_RECEIVE ? &message->tag : &message->receive_tag) =
+        size_or_unknown(record->tally.receive_tag);
+    if (entry.skipped > 0)
+        sorter_add(operations_of(spool)->sorter, 0, &entry);
 }
 
 void spool_add_operation(struct spool *spool, struct operation *operation) {
@@ -133,7 +161,7 @@ static void count_in(struct channel *channel, int64_t skipped, int64_t *number) 
     }
     if (channel->has_gap && *number != NUMBER_LOST)
         *number = channel->count;
-    channel->count += skipped ? skipped : 1;
+    channel->count = min_i64(channel->count + (skipped ? skipped : 1), MOST_IN_TALLY);
     channel->has_gap = skipped != 0;
 }
 

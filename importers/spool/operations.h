@@ -13,6 +13,8 @@ struct operation {
 
 /* Of the file being read, in any order. Give it those outside the windows too. */
 void spool_add_operation(struct spool *spool, struct operation *operation);
+/* For those between two windows, which the program has counted itself. */
+void spool_take_tally(struct spool *spool, const struct spool_item *item);
 /* Marks what it receives as having no known place in its order. */
 void operation_lose_receive_number(struct operation *operation);
 bool spool_finish_operations(struct spool *spool, struct error *error);

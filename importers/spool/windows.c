@@ -52,16 +52,20 @@ void spool_windows_update(struct spool_windows *windows, const char *path) {
     close(fd);
 }
 
-bool spool_windows_append(const char *path, int64_t edge) {
+bool spool_append(const char *path, const void *bytes, size_t size) {
     int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (fd < 0)
         return false;
     /* Writing past the limit on file size would kill the program with SIGXFSZ. */
     struct rlimit limit;
     bool fits = getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
-                (rlim_t)lseek(fd, 0, SEEK_END) + sizeof edge <= limit.rlim_cur;
-    bool written = fits && write(fd, &edge, sizeof edge) == (ssize_t)sizeof edge;
+                (rlim_t)lseek(fd, 0, SEEK_END) + size <= limit.rlim_cur;
+    bool written = fits && write(fd, bytes, size) == (ssize_t)size;
     return close(fd) == 0 && written;
+}
+
+bool spool_windows_append(const char *path, int64_t edge) {
+    return spool_append(path, &edge, sizeof edge);
 }
 
 size_t spool_windows_find(const struct spool_windows *windows, int64_t time_ns) {
@@ -77,11 +81,15 @@ size_t spool_windows_find(const struct spool_windows *windows, int64_t time_ns) 
     return low;
 }
 
-bool spool_windows_hold(const struct spool_windows *windows, int64_t time_ns) {
+bool spool_windows_touch(const struct spool_windows *windows, int64_t from_ns, int64_t to_ns) {
     if (!windows->wanted)
         return true;
-    size_t index = spool_windows_find(windows, time_ns);
-    return index < windows->count && windows->items[index].from_ns <= time_ns;
+    size_t index = spool_windows_find(windows, from_ns);
+    return index < windows->count && windows->items[index].from_ns <= to_ns;
+}
+
+bool spool_windows_hold(const struct spool_windows *windows, int64_t time_ns) {
+    return spool_windows_touch(windows, time_ns, time_ns);
 }
 
 bool spool_windows_are_past(const struct spool_windows *windows, int64_t time_ns) {

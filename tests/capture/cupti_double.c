@@ -204,6 +204,11 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
     return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+    state.kinds[kind] = false;
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityFlushAll(uint32_t flags) {
     pthread_mutex_lock(&state.lock);
     while (getenv("CUPTI_DOUBLE_HANGS"))
