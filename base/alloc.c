@@ -6,9 +6,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* It belongs to the process, as a signal's handler does. */
+static struct {
+    void (*_Atomic handle)(void *context);
+    void *_Atomic context;
+} on_failure;
+
+void alloc_on_failure(void (*handle)(void *context), void *context) {
+    on_failure.handle = NULL;
+    on_failure.context = context;
+    on_failure.handle = handle;
+}
+
 /* exit(), not abort(): the exit handlers give the terminal back. */
 static void *checked(void *memory) {
     if (!memory) {
+        void (*handle)(void *context) = on_failure.handle;
+        if (handle)
+            handle(on_failure.context);
         fputs("cuview: out of memory\n", stderr);
         exit(EXIT_FAILURE);
     }

@@ -9,6 +9,9 @@
 #define NEVER_NULL __attribute__((returns_nonnull))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Has a failure on any thread call this first, which need not return. NULL for none. */
+void alloc_on_failure(void (*handle)(void *context), void *context);
+
 NEVER_NULL void *xmalloc(size_t size);
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xrealloc(void *memory, size_t count, size_t size);

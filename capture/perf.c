@@ -56,6 +56,10 @@ int perf_fd(const struct perf *perf) {
     return perf_rings_fd(perf->rings);
 }
 
+void perf_switch(struct perf *perf, bool on) {
+    perf_rings_switch(perf->rings, on);
+}
+
 static uint32_t word_at(const unsigned char *body, size_t offset) {
     uint32_t value;
     memcpy(&value, body + offset, sizeof value);

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -52,8 +53,13 @@ enum {
     STACKS_A_RING = 32, /* at the least, so that they do not push other records out */
 };
 
+#define REQUEST_ENABLE _IO('$', 0)
+#define REQUEST_DISABLE _IO('$', 1)
+#define REQUEST_SET_OUTPUT _IO('$', 5)
+
 struct ring {
     int fd, cpu;
+    int switched_fd; /* a second event that writes to it; or -1 */
     uint64_t *control;
     size_t size; /* of the data, which follows the first page */
 };
@@ -62,6 +68,7 @@ struct perf_rings {
     ARRAY(struct ring) list;
     int epoll_fd;
     size_t page_size;
+    bool is_switched;
     unsigned char record[UINT16_MAX];
 };
 
@@ -81,32 +88,56 @@ static bool find_cpus(struct cpus *cpus) {
     return found;
 }
 
+static int open_event(struct attributes attributes, int64_t pid, int cpu) {
+    int fd = (int)syscall(SYS_perf_event_open, &attributes, (pid_t)pid, cpu, -1, 0UL);
+    if (fd >= 0)
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return fd;
+}
+
+/* An event that is switched off reports nothing, not even new threads. So there are two. */
+static struct attributes rare_part(struct attributes attributes) {
+    attributes.config = CONFIG_DUMMY;
+    attributes.sample_period = attributes.sampled_registers = attributes.sampled_stack_bytes = 0;
+    attributes.sample_type = SAMPLE_IP_TID_TIME;
+    attributes.flags &= ~(uint64_t)FLAG_CONTEXT_SWITCH;
+    return attributes;
+}
+
+static bool add_switched_part(struct ring *ring, struct attributes attributes, int64_t pid) {
+    attributes.flags &= ~(uint64_t)(FLAG_COMM | FLAG_TASK | FLAG_MMAP | FLAG_ENABLE_ON_EXEC);
+    ring->switched_fd = open_event(attributes, pid, ring->cpu);
+    return ring->switched_fd >= 0 && ioctl(ring->switched_fd, REQUEST_SET_OUTPUT, ring->fd) == 0;
+}
+
 static bool add_ring(struct perf_rings *rings, struct attributes attributes, int64_t pid, int cpu,
                      size_t size) {
     size = size < rings->page_size ? rings->page_size : size;
     if (attributes.sampled_stack_bytes > size / STACKS_A_RING)
         attributes.sampled_stack_bytes = (uint32_t)size / STACKS_A_RING;
     attributes.wakeup_watermark = (uint32_t)size / 4;
-    int fd = (int)syscall(SYS_perf_event_open, &attributes, (pid_t)pid, cpu, -1, 0UL);
+    int fd = open_event(rings->is_switched ? rare_part(attributes) : attributes, pid, cpu);
     if (fd < 0)
         return false;
-    fcntl(fd, F_SETFD, FD_CLOEXEC);
     void *control = mmap(NULL, rings->page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (control == MAP_FAILED) {
         close(fd);
         errno = ENOMEM;
         return false;
     }
-    array_push(&rings->list, (struct ring){fd, cpu, control, size});
+    array_push(&rings->list, (struct ring){fd, cpu, -1, control, size});
+    if (rings->is_switched && !add_switched_part(array_last(&rings->list), attributes, pid))
+        return false;
     /* By edge, as an event whose process has ended stays readable. */
     struct epoll_event wanted = {.events = EPOLLIN | EPOLLET};
     return epoll_ctl(rings->epoll_fd, EPOLL_CTL_ADD, fd, &wanted) == 0;
 }
 
 static struct perf_rings *open_with_size(const struct attributes *attributes, int64_t pid,
-                                         const struct cpus *cpus, size_t size) {
+                                         const struct cpus *cpus, size_t size, bool is_switched) {
     struct perf_rings *rings = xcalloc(1, sizeof *rings);
     rings->page_size = (size_t)sysconf(_SC_PAGESIZE);
+    rings->is_switched = is_switched;
     rings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
         if (!CPU_ISSET_S(cpu, sizeof cpus->allowed, cpus->allowed))
@@ -145,16 +176,22 @@ struct perf_rings *perf_rings_open(int64_t pid, struct perf_options options) {
     bool is_bound = memcmp(cpus.bound, cpus.allowed, sizeof cpus.bound) != 0;
     size_t size = options.copies_stacks ? 2 * LARGEST_RING : LARGEST_RING;
     size /= options.sharers > 1 && !is_bound ? 4 : 1;
-    struct perf_rings *rings = open_with_size(&attributes, pid, &cpus, size);
+    struct perf_rings *rings = open_with_size(&attributes, pid, &cpus, size, options.is_switched);
     while (!rings && errno == ENOMEM && size > 4096) {
         size /= 2;
-        rings = open_with_size(&attributes, pid, &cpus, size);
+        rings = open_with_size(&attributes, pid, &cpus, size, options.is_switched);
     }
     return rings;
 }
 
 int perf_rings_fd(const struct perf_rings *rings) {
     return rings->epoll_fd;
+}
+
+void perf_rings_switch(struct perf_rings *rings, bool on) {
+    array_for_each (ring, &rings->list)
+        if (ring->switched_fd >= 0)
+            ioctl(ring->switched_fd, on ? REQUEST_ENABLE : REQUEST_DISABLE, 0);
 }
 
 static void copy_out(const struct perf_rings *rings, const struct ring *ring, uint64_t position,
@@ -188,6 +225,8 @@ void perf_rings_close(struct perf_rings *rings) {
     array_for_each (ring, &rings->list) {
         munmap(ring->control, rings->page_size + ring->size);
         close(ring->fd);
+        if (ring->switched_fd >= 0)
+            close(ring->switched_fd);
     }
     array_free(&rings->list);
     close(rings->epoll_fd);

@@ -43,12 +43,15 @@ struct perf_options {
     int64_t period_ns; /* 0 for no samples */
     bool copies_stacks;
     int64_t sharers; /* how many recorders may share this user's locked memory */
+    bool is_switched; /* context switches and samples come only after perf_rings_switch */
 };
 
 /* The events start when `pid` next calls exec. NULL with errno. */
 struct perf_rings *perf_rings_open(int64_t pid, struct perf_options options);
 /* Readable when a ring is filling up. */
 int perf_rings_fd(const struct perf_rings *rings);
+/* Threads, their names and their mappings are reported either way. */
+void perf_rings_switch(struct perf_rings *rings, bool on);
 void perf_rings_drain(struct perf_rings *rings, perf_record_fn *take, void *context);
 void perf_rings_close(struct perf_rings *rings);
 

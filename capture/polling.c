@@ -16,6 +16,11 @@ void polling_start(struct polling *polling, int64_t pid) {
     polling->last_ns = spool_now();
 }
 
+void polling_resume(struct polling *polling) {
+    polling->last_ns = spool_now();
+    map_free(&polling->strangers); /* their pids may have passed to others */
+}
+
 /* The next number in a listing of /proc, or 0. */
 static int64_t next_id(DIR *listing) {
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))

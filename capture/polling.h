@@ -13,6 +13,8 @@ struct polling {
 };
 
 void polling_start(struct polling *polling, int64_t pid);
+/* After a time without steps, of which nothing is to be said. */
+void polling_resume(struct polling *polling);
 /* Returns how long to wait before the next call, which grows with the number of threads. */
 int64_t polling_step(struct polling *polling, struct tasks *tasks);
 void polling_free(struct polling *polling);

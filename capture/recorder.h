@@ -4,6 +4,8 @@
 
 #include "capture/inject/settings.h"
 #include "capture/injection.h"
+#include "capture/last_resort.h"
+#include "capture/schedule.h"
 #include "capture/target.h"
 #include "importers/spool/import.h"
 
@@ -17,7 +19,9 @@ struct recorder_options {
     char *const *arguments; /* the program, its arguments and a NULL */
     enum cpu_method cpu;
     int64_t sample_period_ns;      /* 0 for no samples */
-    int64_t delay_ns, duration_ns; /* UNKNOWN where not given */
+    struct window_options windows;
+    bool reads_sensors;
+    const char *out_of_memory; /* the line to print before exiting for that reason */
     struct injection_options injection;
     struct placement placement;
 };
@@ -25,6 +29,7 @@ struct recorder_options {
 struct recorder_outcome {
     int start_error; /* the errno with which the program could not be started, or 0 */
     int wait_status;
+    struct last_resort *last_resort; /* still armed, for the saving; NULL if nothing started */
 };
 
 bool recorder_is_mpi_launcher(const char *program); /* by its name, without the folder */

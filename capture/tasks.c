@@ -16,25 +16,33 @@ static void copy_name(char *to, const char *name, size_t length) {
     memcpy(to, name, strnlen(name, length < TASK_NAME_SIZE ? length : TASK_NAME_SIZE - 1));
 }
 
+static void write_start(const struct tasks *tasks, struct task *task) {
+    task->is_written = true;
+    spool_output_put(tasks->output,
+                     &(struct spool_record){SPOOL_THREAD_START,
+                                            task->start_ns,
+                                            {*task->name ? task->name : NULL},
+                                            .thread = {task->pid, task->tid, task->creator_tid}});
+}
+
 struct task *tasks_start(struct tasks *tasks, int64_t pid, int64_t tid, int64_t creator_tid,
                          const char *name, int64_t time_ns) {
-    struct task task = {.pid = pid, .tid = tid, .state = UNKNOWN};
+    struct task task = {pid, tid, creator_tid, time_ns, .state = UNKNOWN};
     copy_name(task.name, name, TASK_NAME_SIZE);
     struct task *earlier = tasks_find(tasks, tid);
     if (earlier)
         tasks_end(tasks, earlier, time_ns);
     *map_put(&tasks->places, tid) = (int64_t)tasks->list.count;
     array_push(&tasks->list, task);
-    spool_output_put(tasks->output, &(struct spool_record){SPOOL_THREAD_START,
-                                                           time_ns,
-                                                           {*task.name ? task.name : NULL},
-                                                           .thread = {pid, tid, creator_tid}});
+    if (!tasks->is_resting || pid == tid)
+        write_start(tasks, array_last(&tasks->list));
     return array_last(&tasks->list);
 }
 
 void tasks_rename(struct tasks *tasks, struct task *task, const char *name,
                   enum spool_naming naming, int64_t time_ns) {
     copy_name(task->name, name, TASK_NAME_SIZE);
+    if (task->is_written)
     spool_output_put(
         tasks->output,
         &(struct spool_record){
@@ -44,7 +52,7 @@ void tasks_rename(struct tasks *tasks, struct task *task, const char *name,
 void tasks_set_state(struct tasks *tasks, struct task *task, enum spool_state state, int64_t cpu,
                      int64_t time_ns) {
     task->has_run = task->has_run || state == THREAD_RUNNING;
-    if (task->state == state && cpu == UNKNOWN)
+    if (tasks->is_resting || (task->state == state && cpu == UNKNOWN))
         return;
     task->state = state;
     spool_output_put(tasks->output,
@@ -54,6 +62,7 @@ void tasks_set_state(struct tasks *tasks, struct task *task, enum spool_state st
 
 void tasks_end(struct tasks *tasks, struct task *task, int64_t time_ns) {
     int64_t tid = task->tid;
+    if (task->is_written)
     spool_output_put(tasks->output,
                      &(struct spool_record){SPOOL_THREAD_END, time_ns, .thread = {task->pid, tid}});
     *task = tasks->list.items[--tasks->list.count];
@@ -76,6 +85,30 @@ void tasks_read_times(struct tasks *tasks) {
             spool_output_put(tasks->output, &(struct spool_record){SPOOL_THREAD_TIME, spool_now(),
                                                                    .times = {task->pid, task->tid,
                                                                              user_ns, system_ns}});
+    }
+}
+
+void tasks_rest(struct tasks *tasks, int64_t time_ns) {
+    array_for_each (task, &tasks->list) {
+        tasks_set_state(tasks, task, THREAD_UNWATCHED, UNKNOWN, time_ns);
+        task->state = UNKNOWN;
+    }
+    tasks->is_resting = true;
+}
+
+void tasks_resume(struct tasks *tasks, bool reads_states, int64_t time_ns) {
+    tasks->is_resting = false;
+    array_for_each (task, &tasks->list) {
+        struct task_status status;
+        if (!task->is_written)
+            write_start(tasks, task);
+        if (!task_read_status(task->pid, task->tid, &status))
+            continue;
+        task->user_ticks = status.user_ticks;
+        task->system_ticks = status.system_ticks;
+        if (reads_states)
+            tasks_set_state(tasks, task, status.state == 'R' ? THREAD_RUNNING : THREAD_SLEEPING,
+                            UNKNOWN, time_ns);
     }
 }
 

@@ -12,7 +12,8 @@ enum {
 }; /* the kernel's limit */
 
 struct task {
-    int64_t pid, tid;
+    int64_t pid, tid, creator_tid, start_ns;
+    bool is_written; /* its start is in the spool */
     char name[TASK_NAME_SIZE];
     int64_t state; /* enum spool_state; UNKNOWN at first */
     bool has_run;  /* since its times were last read */
@@ -27,6 +28,7 @@ struct tasks {
     struct spool_output *output;
     ARRAY(struct task) list;
     struct map places;
+    bool is_resting; /* between windows, where only processes are written, and no states */
 };
 
 /* Pointers to tasks hold until the next is started or ended. */
@@ -40,6 +42,11 @@ void tasks_set_state(struct tasks *tasks, struct task *task, enum spool_state st
 void tasks_end(struct tasks *tasks, struct task *task, int64_t time_ns);
 /* Records the user and system time of those that have run since the last call. */
 void tasks_read_times(struct tasks *tasks);
+/* Ends every state. */
+void tasks_rest(struct tasks *tasks, int64_t time_ns);
+/* Writes the threads that have started meanwhile. With `reads_states`, each gets the state that
+ * /proc shows now, for want of a context switch that tells it. */
+void tasks_resume(struct tasks *tasks, bool reads_states, int64_t time_ns);
 void tasks_free(struct tasks *tasks);
 
 /* What /proc says of a thread. Each is false once the thread is gone. */

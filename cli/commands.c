@@ -4,6 +4,7 @@
 
 extern const struct command view_command;
 extern const struct command record_command;
+extern const struct command trigger_command;
 extern const struct command summary_command;
 extern const struct command stats_command;
 extern const struct command diff_command;
@@ -15,7 +16,7 @@ extern const struct command snapshot_command;
 extern const struct command doctor_command;
 
 static const struct command *const commands[] = {
-    &view_command,   &record_command,   &summary_command, &stats_command,
+    &view_command,   &record_command, &trigger_command,   &summary_command, &stats_command,
     &diff_command,   &predict_command,  &query_command,   &import_command,
     &export_command, &snapshot_command, &doctor_command,
 };

@@ -18,5 +18,6 @@ sources += files(
   'snapshot.c',
   'stats.c',
   'summary.c',
+  'trigger.c',
   'view.c',
 )

@@ -34,6 +34,8 @@ static const struct option_spec record_options[] = {
     {"all-calls", 0, NULL, NULL, "Record trivial CUDA calls too, such as cudaGetDevice"},
     {"whole-graphs", 0, NULL, NULL, "Record a graph launch as one event, which costs less"},
     {"no-mpi", 0, NULL, NULL, "Record no MPI calls, and leave LD_PRELOAD alone"},
+    {"no-gpu-sensors", 0, NULL, NULL, "Record no clock, power, temperature or throttling of GPUs"},
+    {"on-demand", 0, NULL, NULL, "Record nothing until cuview trigger opens a window"},
     {"delay", 0, "TIME", NULL, "Record nothing of the first TIME, as in 30s"},
     {"duration", 0, "TIME", NULL, "Record only this long; the program runs on"},
     {"profiler-api", 0, NULL, NULL, "Record only from cudaProfilerStart to cudaProfilerStop"},
@@ -80,27 +82,44 @@ static bool read_sample_period(const struct invocation *call, int64_t *period_ns
     return true;
 }
 
+static bool read_windows(const struct invocation *call, struct window_options *windows,
+                         struct error *error) {
+    if (!read_time(call, "delay", 0, &windows->delay_ns, error) ||
+        !read_time(call, "duration", 1, &windows->duration_ns, error))
+        return false;
+    bool is_timed = windows->delay_ns != UNKNOWN || windows->duration_ns != UNKNOWN;
+    bool is_programs = option_given(call, "nvtx-range") || option_given(call, "profiler-api");
+    if (is_timed && is_programs)
+        return fail(error, "--delay and --duration do not go with --nvtx-range or --profiler-api");
+    if (is_timed || is_programs)
+        windows->source = is_timed ? WINDOWS_BY_CLOCK : WINDOWS_BY_PROGRAM;
+    if (!option_given(call, "on-demand"))
+        return true;
+    windows->source = WINDOWS_ON_DEMAND;
+    return (!is_timed && !is_programs) ||
+           fail(error, "--on-demand does not go with other windows; give --duration to trigger");
+}
+
 static bool read_options(const struct invocation *call, struct recorder_options *options,
                          struct error *error) {
     const char *cpu = option_value(call, "cpu");
     *options = (struct recorder_options){
         .arguments = call->operands.items,
         .cpu = text_equal(cpu, "poll") ? CPU_POLL : CPU_AUTO,
+        .reads_sensors = !option_given(call, "no-gpu-sensors"),
         .injection = {capture_flags(call), option_value(call, "nvtx-range"),
                       option_value(call, "cupti")},
         .placement = placement_from_environment(),
     };
     if (text_equal(cpu, "none"))
         options->cpu = CPU_NONE;
-    if (!read_time(call, "delay", 0, &options->delay_ns, error) ||
-        !read_time(call, "duration", 1, &options->duration_ns, error) ||
+    if (!read_windows(call, &options->windows, error) ||
         !read_sample_period(call, &options->sample_period_ns, error))
         return false;
     if (options->sample_period_ns && options->cpu != CPU_AUTO)
         return fail(error, "samples need perf events, so they do not go with --cpu %s", cpu);
-    bool is_timed = options->delay_ns != UNKNOWN || options->duration_ns != UNKNOWN;
-    if (is_timed && (options->injection.range || option_given(call, "profiler-api")))
-        return fail(error, "--delay and --duration do not go with --nvtx-range or --profiler-api");
+    if (options->windows.source != WINDOWS_NONE)
+        options->injection.flags |= CAPTURE_WINDOWS;
     if (options->injection.cupti && access(options->injection.cupti, R_OK) != 0)
         return fail(error, "--cupti %s: %s", options->injection.cupti, strerror(errno));
     return true;
@@ -184,8 +203,13 @@ static bool read_the_rest(struct spool *spool, const struct progress *progress,
     }
 }
 
+/* One rank speaks for the job. What the others have to say is in their files. */
+static bool speaks_for(const struct target *target, const struct recorder_options *options) {
+    return !target->is_job || options->placement.rank == 0;
+}
+
 static void save(const struct invocation *call, const struct recorder_options *options,
-                 const struct target *target, struct spool *spool, struct writer *writer) {
+                 const struct target *target, struct spool *spool, struct writer *writer, struct last_resort *resort) {
     struct error error = {0};
     struct progress shown = call->progress ? *call->progress : (struct progress){0};
     struct progress progress = {show_progress, shown.update ? &shown : NULL};
@@ -193,10 +217,9 @@ static void save(const struct invocation *call, const struct recorder_options *o
                  run_save(writer, target->slot.path, target->replace, &progress, &error);
     command_end_progress(call);
     if (saved) {
+        last_resort_hush(resort);
         slot_release(&target->slot);
-        /* One rank speaks for the job. What the others have to say is in their files. */
-        bool speaks = !target->is_job || options->placement.rank == 0;
-        struct trace *trace = speaks ? trace_open(target->slot.path, &error) : NULL;
+        struct trace *trace = speaks_for(target, options) ? trace_open(target->slot.path, &error) : NULL;
         if (trace) {
             report(call, target, trace);
             trace_close(trace);
@@ -230,6 +253,18 @@ static int run_unrecorded(const struct invocation *call, const struct recorder_o
     return failed_to_start(call, cause, error);
 }
 
+/* Made beforehand, as there will be no memory for it. The caller frees it. */
+static char *out_of_memory_line(const struct invocation *call, const struct target *target) {
+    char *text = xasprintf("out of memory; what was recorded is kept in %s" SPOOL_SUFFIX
+                           ", and opens with: cuview %s",
+                           target->slot.path, target->run);
+    char *safe = text_safe(text, call->charset);
+    char *line = xasprintf("cuview: %s\n", safe);
+    free(safe);
+    free(text);
+    return line;
+}
+
 static int run_record(const struct invocation *call) {
     struct error error = {0};
     struct recorder_options options;
@@ -256,11 +291,18 @@ static int run_record(const struct invocation *call) {
     struct writer *writer = writer_new(&(struct writer_options){.scratch_folder = scratch});
     struct spool *spool = spool_new(target.slot.spool, writer, scratch);
     struct recorder_outcome outcome = {0};
+    char *out_of_memory = out_of_memory_line(call, &target);
+    options.out_of_memory = out_of_memory;
+    if (options.windows.source == WINDOWS_ON_DEMAND && speaks_for(&target, &options) &&
+        !option_given(call, "quiet"))
+        say(call, "recording nothing until you run: cuview trigger %s", target.run);
     bool started = recorder_run(&options, &target, spool, &outcome, &error);
     if (started)
-        save(call, &options, &target, spool, writer);
+        save(call, &options, &target, spool, writer, outcome.last_resort);
     else
         slot_release(&target.slot);
+    last_resort_disarm(outcome.last_resort);
+    free(out_of_memory);
     spool_free(spool);
     writer_free(writer);
     free(scratch);

@@ -99,7 +99,8 @@ bool gate_hold(void) {
 
 void gate_release(void) {
     gate.released_ns = spool_now();
-    gate.holds--;
+    if (gate.holds > 0) /* a forked child may end its parent's window */
+        gate.holds--;
 }
 
 static bool is_held(int64_t now_ns) {
@@ -133,9 +134,13 @@ int64_t gate_attend(const struct spool_windows *windows) {
     unlock();
     if (gate.is_shut || gate.holds > 0 || spool_windows_hold(windows, now_ns))
         return INT64_MAX;
+    if (is_wanted || is_held(now_ns))
+        return LINGER;
     /* Without the lock, as it flushes, and a thread that opens a window would wait for that. */
-    if (is_wanted || is_held(now_ns) || (client && client->is_busy(last_end(windows, now_ns))) ||
-        !try_lock())
+    int64_t end_ns = last_end(windows, now_ns);
+    if (client && client->is_busy(end_ns))
+        return now_ns - end_ns > 4 * LINGER ? (now_ns - end_ns) / 4 : LINGER;
+    if (!try_lock())
         return LINGER;
     if (gate.holds == 0 && gate.released_ns < now_ns)
         shut_locked();

@@ -25,6 +25,7 @@
 #define SPOOL_TRIGGERS_FILE "triggers" /* see capture/trigger.h */
 #define SPOOL_GPUS_FILE "gpus"         /* a series of struct spool_gpu */
 #define SPOOL_WATCHER_THREAD "cuview-python" /* which wakes too often for its states to be kept */
+#define SPOOL_ON_DEMAND "on demand"           /* among a run's options */
 #define SPOOL_UNKNOWN INT64_MIN
 #define SPOOL_MAGIC UINT32_C(0x70537643)
 
@@ -111,7 +112,7 @@ enum spool_kind {
     SPOOL_GRAPH_STEP = 47,  /* graph_step */
 
     SPOOL_TALLY = 48,  /* tally; group. So many like operations came between two windows */
-    SPOOL_SENSOR = 49, /* sensor; the GPU's UUID, and its name */
+    SPOOL_SENSOR = 49, /* sensor; the GPU's UUID */
     SPOOL_KIND_COUNT
 };
 
@@ -187,6 +188,16 @@ enum spool_state {
     THREAD_SLEEPING,
     THREAD_OFF_CPU,
     THREAD_UNWATCHED, /* between windows */
+};
+enum spool_sensor {
+    SPOOL_CLOCK,
+    SPOOL_POWER,
+    SPOOL_TEMPERATURE,
+    SPOOL_MEMORY_USED,
+    SPOOL_THROTTLE,
+    SPOOL_ENERGY, /* those from here on are read less often */
+    SPOOL_OTHER_JOBS,
+    SPOOL_SENSOR_COUNT
 };
 enum spool_range_style {
     SPOOL_NVTX,
@@ -315,8 +326,8 @@ struct spool_record {
         } tally;
         struct {
             int64_t duration_ns; /* for which the value holds */
-            int64_t ordinal;     /* of the GPU, in the first process that used it */
-            int64_t sensor, thousandths; /* enum sensor, and its value */
+            int64_t pid, ordinal; /* the first process that used the GPU, and its number there */
+            int64_t sensor, thousandths; /* enum spool_sensor, and its value */
         } sensor;
         struct spool_work work;
         struct {

@@ -1,6 +1,7 @@
 /* Gives each thing that a recording lacks its code, its size and its stretch of time. */
 #include "importers/spool/lacks.h"
 
+#include "base/text.h"
 #include "base/units.h"
 #include "importers/common/checked.h"
 #include "importers/spool/graphs.h"
@@ -223,16 +224,29 @@ static void report_outside(struct spool *spool, int64_t from_ns, int64_t to_ns, 
     free(text);
 }
 
+static void report_no_window(struct spool *spool, int64_t last_ns) {
+    const struct run_info *run = writer_run(spool->writer);
+    bool is_on_demand = run->options && text_ends_with(run->options, SPOOL_ON_DEMAND);
+    struct note note = {NOTE_WARNING,
+                        is_on_demand ? "nothing was recorded, because no cuview trigger came"
+                                     : "nothing was recorded, because the program never reached "
+                                       "the capture window",
+                        NOTE_TIME_NOT_RECORDED, lack_in(spool, UNKNOWN, spool->start_ns, last_ns)};
+    if (run->state == RUN_LIVE) {
+        note.level = NOTE_INFO;
+        note.text = is_on_demand ? "nothing is recorded until cuview trigger opens a window"
+                                 : "nothing is recorded until the capture window opens";
+    }
+    writer_add_note(spool->writer, &note);
+}
+
 void spool_report_windows(struct spool *spool, size_t count) {
     const struct run_info *run = writer_run(spool->writer);
     const struct spool_window *windows = spool->windows.items;
     int64_t last_ns = spool->exit_ns != UNKNOWN ? spool->exit_ns : spool->heartbeat_ns;
     if (count == 0) {
-        if (spool->windows.wanted && run->state != RUN_LIVE)
-            writer_lack(spool->writer, NOTE_TIME_NOT_RECORDED,
-                        lack_in(spool, UNKNOWN, spool->start_ns, last_ns),
-                        "nothing was recorded, because the program never reached the capture "
-                        "window");
+        if (spool->windows.wanted)
+            report_no_window(spool, last_ns);
         return;
     }
     report_outside(spool, spool->start_ns, windows[0].from_ns, "before");
