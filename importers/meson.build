@@ -73,6 +73,7 @@ sources += files(
   'spool/operations.c',
   'spool/payloads.c',
   'spool/ranges.c',
+  'spool/readings.c',
   'spool/run.c',
   'spool/stacks.c',
   'spool/waits.c',
