@@ -7,7 +7,7 @@
 
 /* The arguments are those of perf_rings_open. NULL with errno. */
 struct perf *perf_open(int64_t pid, struct perf_options options);
-int perf_fd(const struct perf *perf); /* readable when perf_step is due */
+int perf_fd(const struct perf *perf);         /* readable when perf_step is due */
 void perf_switch(struct perf *perf, bool on); /* as perf_rings_switch */
 /* Passes on what happened before `until_ns`, in order. Each CPU's records come separately, so
  * leave a margin for those still on their way. */

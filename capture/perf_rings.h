@@ -42,7 +42,7 @@ typedef void perf_record_fn(void *context, int cpu, const struct perf_header *he
 struct perf_options {
     int64_t period_ns; /* 0 for no samples */
     bool copies_stacks;
-    int64_t sharers; /* how many recorders may share this user's locked memory */
+    int64_t sharers;  /* how many recorders may share this user's locked memory */
     bool is_switched; /* context switches and samples come only after perf_rings_switch */
 };
 

@@ -73,7 +73,8 @@ static char *describe_options(const struct recorder_options *options) {
     buffer_add_text(&text, flags & CAPTURE_UNIFIED_MEMORY ? ", page faults" : "");
     buffer_add_text(&text, flags & CAPTURE_PROFILER_API ? ", from cudaProfilerStart" : "");
     buffer_add_text(&text, options->reads_sensors ? "" : ", no GPU sensors");
-    buffer_add_text(&text, options->windows.source == WINDOWS_ON_DEMAND ? ", " SPOOL_ON_DEMAND : "");
+    buffer_add_text(&text,
+                    options->windows.source == WINDOWS_ON_DEMAND ? ", " SPOOL_ON_DEMAND : "");
     if (options->injection.range)
         buffer_printf(&text, ", inside %s", options->injection.range);
     if (options->windows.delay_ns != UNKNOWN)
@@ -108,7 +109,8 @@ static void start_watching(struct recorder *recorder) {
     if (options->cpu == CPU_AUTO)
         recorder->perf = perf_open(recorder->child.pid,
                                    (struct perf_options){options->sample_period_ns, copies_stacks,
-                                                         options->placement.ranks, options->windows.source != WINDOWS_NONE});
+                                                         options->placement.ranks,
+                                                         options->windows.source != WINDOWS_NONE});
     if (!recorder->perf)
         fall_back_to_polling(recorder, options->cpu == CPU_AUTO ? errno : 0);
     else if (options->sample_period_ns && !HAVE_ELFUTILS)

@@ -18,7 +18,7 @@ enum cpu_method {
 struct recorder_options {
     char *const *arguments; /* the program, its arguments and a NULL */
     enum cpu_method cpu;
-    int64_t sample_period_ns;      /* 0 for no samples */
+    int64_t sample_period_ns; /* 0 for no samples */
     struct window_options windows;
     bool reads_sensors;
     const char *out_of_memory; /* the line to print before exiting for that reason */

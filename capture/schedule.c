@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "base/units.h"
+#include "base/progress.h"
 #include "capture/inject/output.h"
 #include "capture/trigger.h"
 #include "trace/model.h"

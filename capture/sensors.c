@@ -16,8 +16,8 @@
 
 enum {
     PERIOD_NS = 250000000,
-    SLOW_EVERY = 4,         /* readings. The energy takes milliseconds, thirty times the others */
-    TIMELY_NS = 50000000,   /* a last reading may come so long after the end that it stands for */
+    SLOW_EVERY = 4,       /* readings. The energy takes milliseconds, thirty times the others */
+    TIMELY_NS = 50000000, /* a last reading may come so long after the end that it stands for */
     END_PATIENCE_SECONDS = 2,
     MOST_GPUS = 256,
 };

@@ -10,8 +10,8 @@ struct sensors;
 
 /* Makes the file in which processes name their GPUs, so call it before the program starts. Of the
  * recorders on one machine that give the same `job`, only one reads each GPU; it is NULL for a lone
- * recorder. Nothing is read before the first sensors_want. NULL if that file or the thread cannot be
- * made, which the other functions accept. */
+ * recorder. Nothing is read before the first sensors_want. NULL if that file or the thread cannot
+ * be made, which the other functions accept. */
 struct sensors *sensors_start(const char *spool, const char *job);
 /* Sets the stretch of time to read in, in place of the last. */
 void sensors_want(struct sensors *sensors, struct spool_window window);

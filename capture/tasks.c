@@ -43,10 +43,11 @@ void tasks_rename(struct tasks *tasks, struct task *task, const char *name,
                   enum spool_naming naming, int64_t time_ns) {
     copy_name(task->name, name, TASK_NAME_SIZE);
     if (task->is_written)
-    spool_output_put(
-        tasks->output,
-        &(struct spool_record){
-            SPOOL_THREAD_NAME, time_ns, {task->name}, .thread = {task->pid, task->tid, naming}});
+        spool_output_put(tasks->output,
+                         &(struct spool_record){SPOOL_THREAD_NAME,
+                                                time_ns,
+                                                {task->name},
+                                                .thread = {task->pid, task->tid, naming}});
 }
 
 void tasks_set_state(struct tasks *tasks, struct task *task, enum spool_state state, int64_t cpu,
@@ -63,8 +64,8 @@ void tasks_set_state(struct tasks *tasks, struct task *task, enum spool_state st
 void tasks_end(struct tasks *tasks, struct task *task, int64_t time_ns) {
     int64_t tid = task->tid;
     if (task->is_written)
-    spool_output_put(tasks->output,
-                     &(struct spool_record){SPOOL_THREAD_END, time_ns, .thread = {task->pid, tid}});
+        spool_output_put(tasks->output, &(struct spool_record){SPOOL_THREAD_END, time_ns,
+                                                               .thread = {task->pid, tid}});
     *task = tasks->list.items[--tasks->list.count];
     *map_put(&tasks->places, task->tid) = task - tasks->list.items;
     map_remove(&tasks->places, tid);

@@ -16,9 +16,9 @@ extern const struct command snapshot_command;
 extern const struct command doctor_command;
 
 static const struct command *const commands[] = {
-    &view_command,   &record_command, &trigger_command,   &summary_command, &stats_command,
-    &diff_command,   &predict_command,  &query_command,   &import_command,
-    &export_command, &snapshot_command, &doctor_command,
+    &view_command,   &record_command, &trigger_command,  &summary_command,
+    &stats_command,  &diff_command,   &predict_command,  &query_command,
+    &import_command, &export_command, &snapshot_command, &doctor_command,
 };
 
 const struct command *command_at(size_t index) {

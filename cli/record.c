@@ -209,7 +209,8 @@ static bool speaks_for(const struct target *target, const struct recorder_option
 }
 
 static void save(const struct invocation *call, const struct recorder_options *options,
-                 const struct target *target, struct spool *spool, struct writer *writer, struct last_resort *resort) {
+                 const struct target *target, struct spool *spool, struct writer *writer,
+                 struct last_resort *resort) {
     struct error error = {0};
     struct progress shown = call->progress ? *call->progress : (struct progress){0};
     struct progress progress = {show_progress, shown.update ? &shown : NULL};
@@ -219,7 +220,8 @@ static void save(const struct invocation *call, const struct recorder_options *o
     if (saved) {
         last_resort_hush(resort);
         slot_release(&target->slot);
-        struct trace *trace = speaks_for(target, options) ? trace_open(target->slot.path, &error) : NULL;
+        struct trace *trace =
+            speaks_for(target, options) ? trace_open(target->slot.path, &error) : NULL;
         if (trace) {
             report(call, target, trace);
             trace_close(trace);

@@ -17,7 +17,8 @@ static int run_trigger(const struct invocation *call) {
     int64_t duration_ns = TRIGGER_DEFAULT_NS;
     if (text && (!units_parse_duration(text, &duration_ns) || duration_ns < 1 ||
                  duration_ns >= TRACE_MAX_TIME / 4))
-        return command_misused(call, "--duration takes a time such as 30s or 500ms, not '%s'", text);
+        return command_misused(call, "--duration takes a time such as 30s or 500ms, not '%s'",
+                               text);
     struct error error = {0};
     int64_t ranks = 0;
     if (!trigger_run(call->operands.items[0], duration_ns, true, &ranks, &error))

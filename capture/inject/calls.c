@@ -49,7 +49,7 @@ static struct open_call {
     const char *_Atomic name;
 } open_calls[OPEN_SLOTS];
 
-static _Atomic int64_t enabled_at_ns; /* a call from before may have ended unseen */
+static _Atomic int64_t enabled_at_ns;              /* a call from before may have ended unseen */
 static _Thread_local uint32_t runtime_correlation; /* of the runtime call under way */
 
 /* The stacks of the runtime call and of the driver call that are under way. */

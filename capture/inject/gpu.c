@@ -34,12 +34,16 @@ static struct {
     pid_t pid; /* that tracing began in: CUPTI does not work after a fork */
     int64_t init_tid, init_start_ns;
     CUpti_SubscriberHandle subscriber;
+    atomic_int switch_offs;
 } tracing;
 
 static void flush(bool is_last) {
     devices_describe_new();
     calls_report_open();
     buffers_flush(is_last);
+    if (is_last && tracing.switch_offs > 1)
+        session_note(SPOOL_INFO, "GPU tracing was switched off %d times between windows",
+                     tracing.switch_offs);
 }
 
 /* `kind_of_note` is for a failure. */
@@ -192,9 +196,11 @@ static void set_tracing(bool on) {
         switch_kind(on, KIND_GRAPH_TRACE, SPOOL_WARNING, "whole graphs");
     if (!on)
         calls_switch(tracing.subscriber, false);
+    tracing.switch_offs += !on;
 }
 
-/* CUPTI does not promise to finish the records of work that is under way when it is switched off. */
+/* CUPTI does not promise to finish the records of work that is under way when it is switched off.
+ */
 static bool is_busy(int64_t until_ns) {
     if (calls_are_open(until_ns))
         return true;
@@ -237,8 +243,9 @@ static void start_tracing(void) {
     session_put(&(struct spool_record){SPOOL_DRIVER, spool_now(), {driver}});
     free(driver);
     CUpti_SubscriberHandle subscriber = NULL;
-    CUpti_ActivityKind first =
-        session_wants(CAPTURE_WINDOWS) ? CUPTI_ACTIVITY_KIND_CONTEXT : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    CUpti_ActivityKind first = session_wants(CAPTURE_WINDOWS)
+                                   ? CUPTI_ACTIVITY_KIND_CONTEXT
+                                   : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
     const char *problem = libcupti_load();
     if (problem || (problem = start_cupti(&subscriber, first))) {
         session_note(SPOOL_GPU_NOT_TRACED, "no GPU work was recorded: %s", problem);

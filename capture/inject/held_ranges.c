@@ -38,7 +38,8 @@ static bool hold(struct held_ranges *held, const struct spool_record *start,
 }
 
 static bool is_end_of(const struct spool_record *end, const struct spool_record *start) {
-    if (start->range.key != end->range.key || (start->kind == SPOOL_START) != (end->kind == SPOOL_STOP))
+    if (start->range.key != end->range.key ||
+        (start->kind == SPOOL_START) != (end->kind == SPOOL_STOP))
         return false;
     if (end->kind == SPOOL_STOP)
         return true;
@@ -71,11 +72,14 @@ static void count_operation(const struct spool_record *payload, const struct spo
                             struct tally *tally, struct spool_output *output) {
     uint64_t schema = (uint64_t)payload->payload.schema;
     const int64_t *words = payload->payload.words;
-    if ((size_t)payload->payload.size != nccl_operation_bytes(schema) + NCCL_HASH_BYTES || !words[0])
+    if ((size_t)payload->payload.size != nccl_operation_bytes(schema) + NCCL_HASH_BYTES ||
+        !words[0])
         return;
     char group[2 * NCCL_HASH_BYTES + 1];
     (void)snprintf(group, sizeof group, NCCL_GROUP_FORMAT, (uint64_t)words[0]);
-    struct spool_record sum = {SPOOL_TALLY, payload->time_ns, {group},
+    struct spool_record sum = {SPOOL_TALLY,
+                               payload->time_ns,
+                               {group},
                                .tally = {1, SPOOL_AS_COLLECTIVE, -1, -1, -1, -1, true}};
     int32_t peer = 0;
     memcpy(&peer, &words[2], sizeof peer);

@@ -33,7 +33,7 @@ enum {
     X(ActivitySetAttribute)                                                                        \
     X(ActivityRegisterCallbacks)                                                                   \
     X(ActivityEnable)                                                                              \
-    X(ActivityDisable) \
+    X(ActivityDisable)                                                                             \
     X(ActivityFlushAll)                                                                            \
     X(ActivityGetNextRecord)                                                                       \
     X(ActivityGetNumDroppedRecords)                                                                \

@@ -70,8 +70,9 @@ static void keep_place(struct nccl_groups *groups, int64_t hash, int64_t size, i
 /* Where the communicator's size is in a payload that tells it, or 0. The own rank comes next.
  * Before NCCL 2.25 each of these was shorter, and had no hash. */
 static size_t place_offset(uint64_t schema, size_t size) {
-    bool is_plain = schema == NCCL_INIT_RANK || schema == NCCL_INIT_CONFIG || schema == NCCL_INIT_SCALABLE ||
-                    schema == NCCL_SHRINK || schema == NCCL_DESTROY || schema == NCCL_ABORT;
+    bool is_plain = schema == NCCL_INIT_RANK || schema == NCCL_INIT_CONFIG ||
+                    schema == NCCL_INIT_SCALABLE || schema == NCCL_SHRINK ||
+                    schema == NCCL_DESTROY || schema == NCCL_ABORT;
     size_t offset = schema == NCCL_SPLIT ? 2 * NCCL_HASH_BYTES : NCCL_HASH_BYTES;
     return (is_plain || schema == NCCL_SPLIT) && size >= offset + PLACE_BYTES ? offset : 0;
 }
@@ -99,7 +100,8 @@ static int64_t read_operation(uint64_t schema, const char *fields, struct messag
         message->to = rank_at(fields + NCCL_SIZE_BYTES);
     else if (schema == NCCL_RECEIVE)
         message->from = rank_at(fields + NCCL_SIZE_BYTES);
-    else if (schema == NCCL_BROADCAST || schema == NCCL_REDUCE || schema == NCCL_GATHER || schema == NCCL_SCATTER)
+    else if (schema == NCCL_BROADCAST || schema == NCCL_REDUCE || schema == NCCL_GATHER ||
+             schema == NCCL_SCATTER)
         message->root = rank_at(fields + NCCL_SIZE_BYTES);
     return wide_at(fields) >= 0 ? wide_at(fields) : UNKNOWN;
 }

@@ -22,10 +22,10 @@
 #define SPOOL_RECORDER_FILE "recorder"
 #define SPOOL_PROCESS_PREFIX "process-"
 #define SPOOL_WINDOWS_FILE "windows"
-#define SPOOL_TRIGGERS_FILE "triggers" /* see capture/trigger.h */
-#define SPOOL_GPUS_FILE "gpus"         /* a series of struct spool_gpu */
+#define SPOOL_TRIGGERS_FILE "triggers"       /* see capture/trigger.h */
+#define SPOOL_GPUS_FILE "gpus"               /* a series of struct spool_gpu */
 #define SPOOL_WATCHER_THREAD "cuview-python" /* which wakes too often for its states to be kept */
-#define SPOOL_ON_DEMAND "on demand"           /* among a run's options */
+#define SPOOL_ON_DEMAND "on demand"          /* among a run's options */
 #define SPOOL_UNKNOWN INT64_MIN
 #define SPOOL_MAGIC UINT32_C(0x70537643)
 
@@ -325,7 +325,7 @@ struct spool_record {
             int64_t count, role, to, tag, from, receive_tag, is_nccl;
         } tally;
         struct {
-            int64_t duration_ns; /* for which the value holds */
+            int64_t duration_ns;  /* for which the value holds */
             int64_t pid, ordinal; /* the first process that used the GPU, and its number there */
             int64_t sensor, thousandths; /* enum spool_sensor, and its value */
         } sensor;

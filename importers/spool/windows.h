@@ -5,7 +5,8 @@
 #include "importers/spool/format.h"
 
 enum {
-    /* How long before a planned window tracing is switched on. A process looks twice in that time. */
+    /* How long before a planned window tracing is switched on. A process looks twice in that time.
+     */
     SPOOL_WINDOW_LEAD_NS = 500000000
 };
 

@@ -104,7 +104,14 @@ static void set_result(int result) {
     call_result = result;
 }
 
-const struct cupti_double cupti_double = {call, resource, activity, drop, graph, set_result};
+static bool is_tracing(void) {
+    return state.kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] ||
+           state.wanted[CUPTI_CB_DOMAIN_RUNTIME_API][1] ||
+           state.wanted[CUPTI_CB_DOMAIN_DRIVER_API][1];
+}
+
+const struct cupti_double cupti_double = {call,  resource,   activity,  drop,
+                                          graph, set_result, is_tracing};
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,misc-unused-parameters) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"

@@ -9,6 +9,8 @@
 
 #include <cupti.h>
 
+#include <stdbool.h>
+
 enum {
     DOUBLE_DEVICE = 1,
     DOUBLE_CONTEXT = 3,
@@ -27,6 +29,7 @@ struct cupti_double {
     void (*drop)(size_t records);
     void (*graph)(CUpti_CallbackId id, CUpti_GraphData data);
     void (*set_result)(int result); /* of this thread's calls from now on */
+    bool (*is_tracing)(void);       /* kernels, or the calls that launch them */
 };
 
 #endif

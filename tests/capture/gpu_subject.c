@@ -5,6 +5,7 @@
 #include <nvtx3/nvToolsExtCuda.h>
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,6 +116,54 @@ static void windows(void) {
     call(NULL, "cuProfilerStop", NULL);
     usleep(1000);
     launch("after", 0);
+}
+
+static void append(const char *path, const char *text) {
+    FILE *file = fopen(path, "ae");
+    if (!file || fputs(text, file) < 0 || fclose(file) != 0)
+        exit(1);
+}
+
+static void *do_nothing(void *unused) {
+    return unused;
+}
+
+/* A long job. It adds its pid to the file "gpu-pids", a byte for each round to "rounds", and a line
+ * to "switches" when tracing goes on or off. */
+static void until_stopped(void) {
+    char text[32];
+    nvtxRangePushA("whole job");
+    (void)snprintf(text, sizeof text, "%d\n", (int)getpid());
+    append("rounds", "");
+    append("gpu-pids", text);
+    bool was_tracing = false;
+    for (int round = 1; access("stop", F_OK) != 0; round++) {
+        (void)snprintf(text, sizeof text, "round %d", round);
+        nvtxRangePushA(text);
+        nvtxRangeEnd(nvtxRangeStartA("started"));
+        launch("kernel", 0);
+        ADD(CUpti_ActivityMemory2, CUPTI_ACTIVITY_KIND_MEMORY2,
+            CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION, CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+            .bytes = 1, .timestamp = now(), .deviceId = DOUBLE_DEVICE);
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, do_nothing, NULL) == 0)
+            pthread_join(thread, NULL);
+        usleep(1000);
+        nvtxRangePop();
+        append("rounds", ".");
+        if (cupti->is_tracing() != was_tracing) {
+            was_tracing = !was_tracing;
+            append("switches", was_tracing ? "on\n" : "off\n");
+        }
+    }
+}
+
+static void many_names(void) {
+    for (int i = 0; i < 200000; i++) {
+        char name[128];
+        (void)snprintf(name, sizeof name, "%0100d", i);
+        nvtxMarkA(name);
+    }
 }
 
 static void losses(void) {
@@ -306,6 +355,8 @@ int main(int count, char **arguments) {
         void (*run)(void);
     } scenarios[] = {{"everything", everything},
                      {"windows", windows},
+                     {"until-stopped", until_stopped},
+                     {"many-names", many_names},
                      {"losses", losses},
                      {"hang", hang},
                      {"storm", storm_and_fork},

@@ -35,6 +35,10 @@ if have_cupti and have_nvtx
   capture_env.set('RUNTIME_DOUBLE', runtime_double.full_path())
   test('capture/stacks', tap, args: files('stacks.sh'), protocol: 'tap', env: capture_env,
     depends: [cuview, injection, preload, subjects, runtime_double], suite: 'capture', timeout: 300)
+  nvml_double = shared_library('nvidia-ml', 'nvml_double.c', soversion: '1', kwargs: plain)
+  capture_env.set('NVML_DOUBLE', nvml_double.full_path())
+  test('capture/windows', tap, args: files('windows.sh'), protocol: 'tap', env: capture_env,
+    depends: [cuview, injection, preload, subjects, nvml_double], suite: 'capture', timeout: 600)
 endif
 
 test('capture/mpi', tap, args: files('mpi.sh'), protocol: 'tap', env: capture_env,

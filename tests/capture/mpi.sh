@@ -384,6 +384,44 @@ case_a_window_keeps_the_numbers() {
         'MPI_Bcast,2,2,0 MPI_Irecv,2,2,0 MPI_Send,2,2,0 MPI_Sendrecv,2,2,2'
 }
 
+# take_steps COUNT
+take_steps() {
+    wanted=$(($(wc -c <steps) + $1))
+    until [ "$(wc -c <steps)" -ge $wanted ]; do
+        kill -0 "$job"
+        sleep 0.05
+    done
+}
+
+# The size may still change by what the last window left to write, and then must stay.
+spools_stop_growing() {
+    for _ in 1 2 3 4 5 6; do
+        before=$(cat run.db/*.spool/* | wc -c)
+        take_steps 300
+        [ "$(cat run.db/*.spool/* | wc -c)" != "$before" ] || return 0
+    done
+    return 1
+}
+
+case_triggered_windows_keep_the_numbers() {
+    use openmpi
+    build calls.c
+    : >steps
+    launch 2 "$CUVIEW" record -o run.db --on-demand ./program until-stopped >said &
+    job=$!
+    take_steps 1
+    for _ in 1 2; do
+        "$CUVIEW" trigger run.db --duration 200ms >/dev/null
+        take_steps 500
+        spools_stop_growing
+    done
+    : >stop
+    wait $job
+    same "$(ask "select name, count(*), sum(number % 4096 = bytes - 1)
+        from calls where number is not null and name != 'MPI_Allreduce' group by 1" | paste -sd' ')" \
+        'MPI_Bcast,4,4 MPI_Irecv,4,4 MPI_Isend,4,4 MPI_Send,4,4 started MPI_Recv_init,4,4'
+}
+
 case_a_hung_job_shows_its_calls() {
     use openmpi
     build calls.c

@@ -307,6 +307,34 @@ static void steps(void) {
     }
 }
 
+/* As `steps`, with persistent and cancelled requests too, until the file "stop" exists. Each step
+ * adds a byte to the file "steps". */
+static void until_stopped(void) {
+    MPI_Request lasting, list[2];
+    MPI_Recv_init(in, ROOM, MPI_BYTE, MPI_ANY_SOURCE, 3, WORLD, &lasting);
+    FILE *progress = fopen("steps", "a");
+    for (int step = 0, goes_on = 1; goes_on; step++) {
+        usleep(2000);
+        MPI_Irecv(in + ROOM / 2, 1, MPI_BYTE, !rank, 1, WORLD, &list[0]);
+        MPI_Cancel(&list[0]);
+        MPI_Wait(&list[0], MPI_STATUS_IGNORE);
+        goes_on = access("stop", F_OK) != 0;
+        MPI_Allreduce(MPI_IN_PLACE, &goes_on, 1, MPI_INT, MPI_MIN, WORLD);
+        int bytes = step % ROOM + 1;
+        MPI_Start(&lasting);
+        MPI_Irecv(in + ROOM / 2, ROOM, MPI_BYTE, MPI_ANY_SOURCE, 1, WORLD, &list[0]);
+        MPI_Isend(out, bytes, MPI_BYTE, !rank, 1, WORLD, &list[1]);
+        MPI_Send(out, bytes, MPI_BYTE, !rank, 3, WORLD);
+        MPI_Waitall(2, list, MPI_STATUSES_IGNORE);
+        MPI_Wait(&lasting, MPI_STATUS_IGNORE);
+        MPI_Bcast(out, bytes, MPI_BYTE, 0, WORLD);
+        if (rank == 0 && (fputc('.', progress) < 0 || fflush(progress) != 0))
+            abort();
+    }
+    MPI_Request_free(&lasting);
+    (void)fclose(progress);
+}
+
 /* Two ranks, which wait for each other for ever. */
 static void hang(void) {
     if (rank == 0)
@@ -330,6 +358,7 @@ static const struct job {
     {"threads", threads},
     {"others", one_sided_and_files},
     {"steps", steps},
+    {"until-stopped", until_stopped},
     {"hang", hang},
     {0},
 };
