@@ -407,6 +407,7 @@ case_triggered_windows_keep_the_numbers() {
     use openmpi
     build calls.c
     : >steps
+    trap ': >stop; wait' EXIT
     launch 2 "$CUVIEW" record -o run.db --on-demand ./program until-stopped >said &
     job=$!
     take_steps 1
@@ -418,8 +419,8 @@ case_triggered_windows_keep_the_numbers() {
     : >stop
     wait $job
     same "$(ask "select name, count(*), sum(number % 4096 = bytes - 1)
-        from calls where number is not null and name != 'MPI_Allreduce' group by 1" | paste -sd' ')" \
-        'MPI_Bcast,4,4 MPI_Irecv,4,4 MPI_Isend,4,4 MPI_Send,4,4 started MPI_Recv_init,4,4'
+        from calls where number is not null group by 1" | paste -sd' ')" \
+        'MPI_Allreduce,4,4 MPI_Irecv,4,4 MPI_Isend,4,4 MPI_Send,4,4 started MPI_Recv_init,4,4'
 }
 
 case_a_hung_job_shows_its_calls() {

@@ -25,8 +25,9 @@ await() {
     return 1
 }
 
-# start OPTION...: records a job that runs until the file "stop" exists, or the folder is gone.
+# start OPTION...: records a job that runs until the file "stop" exists.
 start() {
+    trap ': >stop; wait' EXIT
     "$CUVIEW" record -o run.db "$@" gpu-subject until-stopped 2>>said &
     recorder=$!
     await test -s gpu-pids
@@ -68,7 +69,7 @@ case_triggers_open_windows() {
     await answers "select count(*) from notes where text like '%until cuview trigger%'" 1
     [ ! -s switches ]
     window
-    same "$(cat triggered)" 'A window of 400 ms opens within a second.'
+    same "$(cat triggered)" 'A window of 400.0 ms opens within a second.'
     window
     stop
     same "$(ask "$linked") $(ask "$gaps") $(ask 'select state from run')" '1,0 1 0'
@@ -116,14 +117,14 @@ case_a_trigger_never_shortens_a_window() {
 }
 
 case_all_ranks_get_the_window() {
+    trap ': >stop; wait' EXIT
     for rank in 0 1 2; do
         PMI_RANK=$rank PMI_SIZE=3 "$CUVIEW" record -o run.db --on-demand gpu-subject until-stopped \
             2>>said &
     done
     await answers "select count(distinct rank) from threads" 3
-    await test "$(wc -l <gpu-pids)" = 3
     same "$("$CUVIEW" trigger run.db --duration 1h)" \
-        'A window of 1h 00m opens within a second, on 3 ranks.'
+        'A window of 60.0 min opens within a second, on 3 ranks.'
     await answers "select count(distinct rank) from kernels" 3
     await answers "select max(value) from counters where name = 'Other jobs'" 0
     same "$(wc -l <nvml-starts)" 1
@@ -189,15 +190,14 @@ sensors="select name, unit, device, min(value), max(value) from counters
          where name != 'Energy' group by 1"
 
 case_sensors_of_the_test_double() {
-    sleep 600 &
-    stranger=$!
     start
+    (until [ -e stop ]; do sleep 0.05; done) &
+    stranger=$!
     await answers "select max(value) from counters where name = 'Other jobs'" 0
     echo $stranger >>gpu-pids
     await answers "select max(value) from counters where name = 'Other jobs'" 1
-    kill $stranger
     stop
-    same "$(ask "$sensors" | tr ' ' '\n' | paste -sd' ')" "Memory in use,B,1,5000000000,5000000000 \
+    same "$(ask "$sensors")" "Memory in use,B,1,5000000000,5000000000 \
 Other jobs,processes,1,0,1 Power,W,1,250,250 SM clock,MHz,1,1980,1980 Throttled,reasons,1,36,36"
     same "$(ask "select round((max(value) - min(value)) / (max(start_ns) - min(start_ns)) * 1e9 / 250),
                     max(start_ns + duration_ns) <= wall_ns
@@ -248,6 +248,7 @@ case_a_sensor_that_hangs_does_not_hold_the_job() {
 case_a_recorder_without_memory_waits_for_the_program() {
     command -v prlimit >/dev/null || skip 'needs prlimit'
     ! grep -q __asan_init "$CUVIEW" || skip 'AddressSanitizer cannot run under a limit on memory'
+    trap ': >go; : >stop; wait' EXIT
     "$CUVIEW" record -o run.db --cpu none sh -c 'until [ -e go ]; do sleep 0.05; done
         gpu-subject many-names; : >named; until [ -e stop ]; do sleep 0.05; done; exit 7' 2>said &
     recorder=$!

@@ -318,16 +318,16 @@ static void until_stopped(void) {
         MPI_Irecv(in + ROOM / 2, 1, MPI_BYTE, !rank, 1, WORLD, &list[0]);
         MPI_Cancel(&list[0]);
         MPI_Wait(&list[0], MPI_STATUS_IGNORE);
-        goes_on = access("stop", F_OK) != 0;
-        MPI_Allreduce(MPI_IN_PLACE, &goes_on, 1, MPI_INT, MPI_MIN, WORLD);
         int bytes = step % ROOM + 1;
+        out[0] = access("stop", F_OK) != 0 ? -1 : 0;
+        MPI_Allreduce(MPI_IN_PLACE, out, bytes, MPI_BYTE, MPI_BAND, WORLD);
+        goes_on = *(const char *)out;
         MPI_Start(&lasting);
         MPI_Irecv(in + ROOM / 2, ROOM, MPI_BYTE, MPI_ANY_SOURCE, 1, WORLD, &list[0]);
         MPI_Isend(out, bytes, MPI_BYTE, !rank, 1, WORLD, &list[1]);
         MPI_Send(out, bytes, MPI_BYTE, !rank, 3, WORLD);
         MPI_Waitall(2, list, MPI_STATUSES_IGNORE);
         MPI_Wait(&lasting, MPI_STATUS_IGNORE);
-        MPI_Bcast(out, bytes, MPI_BYTE, 0, WORLD);
         if (rank == 0 && (fputc('.', progress) < 0 || fflush(progress) != 0))
             abort();
     }
