@@ -109,6 +109,8 @@ static void print_titles(struct page *page, const struct comparison_input *input
     section_title(page, "A: ", diff->first[SIDE_A], input->titles[SIDE_A]);
     section_title(page, "B: ", diff->first[SIDE_B], input->titles[SIDE_B]);
     struct scope scope = diff->first[SIDE_A]->scope;
+    scope.has_range &= !scope.window.is_set;
+    scope.window.is_set = false; /* the titles name it */
     section_scope(page, input->is_within_run ? &(struct scope){.filter = scope.filter} : &scope);
     if (scope.filter && diff->rows.count == 0)
         page_prose(page, "", "No name matches it.");
@@ -272,8 +274,19 @@ static void print_text(struct page *page, const struct comparison_input *input) 
         print_titles(page, input);
     array_for_each (note, &diff->notes)
         page_prose(page, "Note: ", "%s", *note);
-    if (diff->step && !input->length.is_full)
+    if (diff->step && !input->length.is_full && !page->is_markdown)
         page_prose(page, "", "For every launch of a step, and the whole runs, add --full.");
+}
+
+static void print_markdown(struct page *page, const struct comparison_input *input) {
+    print_text(page, input);
+    if (!input->diff->step || input->length.is_full)
+        return;
+    struct comparison_input full = *input;
+    full.length.is_full = true;
+    page_fold(page, "The full report");
+    print_text(page, &full);
+    page_unfold(page);
 }
 
 void comparison_print(struct page *page, const struct comparison_input *input) {
@@ -281,6 +294,8 @@ void comparison_print(struct page *page, const struct comparison_input *input) {
         comparison_print_json(page, input);
     else if (page->format == PAGE_CSV)
         comparison_print_csv(page, input->diff);
+    else if (page->is_markdown)
+        print_markdown(page, input);
     else
         print_text(page, input);
 }

@@ -120,17 +120,22 @@ static struct heap_entry entry_of(const struct builder *builder, size_t index) {
 static bool *find_mpi_types(struct trace *trace) {
     bool *types = xcalloc((size_t)trace_counts(trace)->types + 1, sizeof *types);
     for (uint32_t id = 1; id <= trace_counts(trace)->types; id++) {
-        const struct event_type *type = trace_type(trace, id);
-        struct operation operation =
-            type->style == RANGE_MPI ? operation_of(type->name) : (struct operation){FLOW_NONE};
+        if (trace_type_outline(trace, id)->style != RANGE_MPI)
+            continue;
+        struct operation operation = operation_of(trace_type(trace, id)->name);
         types[id] = operation.flow > FLOW_INIT && !operation.is_poll;
     }
     return types;
 }
 
+static struct scan_filter in_window(const struct pass *pass, uint32_t lane_kinds) {
+    const struct scope whole = scope_of_loop(&pass->request.scope);
+    return scope_scan(&whole, lane_kinds);
+}
+
 static void open_sources(struct builder *builder) {
     struct trace *trace = builder->pass->trace;
-    struct scan_filter filter = scan_everything();
+    struct scan_filter filter = in_window(builder->pass, UINT32_MAX);
     filter.types = builder->mpi_types;
     for (filter.track = 1; filter.track <= trace_counts(trace)->tracks; filter.track++) {
         const struct lane *lane = trace_lane(trace, trace_track(trace, filter.track)->lane);
@@ -150,13 +155,12 @@ static void open_calls(struct builder *builder) {
     uint32_t types = trace_counts(trace)->types;
     builder->call_types = xcalloc((size_t)types + 1, sizeof(bool));
     for (uint32_t id = 1; id <= types; id++) {
-        const struct event_type *type = trace_type(trace, id);
+        const struct event_type *type = trace_type_outline(trace, id);
         builder->call_types[id] =
             type->kind == EVENT_API &&
             (call_class_of(type->name) == CALL_WAIT || strstr(type->name, "EventRecord"));
     }
-    struct scan_filter filter = scan_everything();
-    filter.lane_kinds = LANE_BIT(LANE_API);
+    struct scan_filter filter = in_window(builder->pass, LANE_BIT(LANE_API));
     filter.process = builder->sequence->process;
     filter.types = builder->call_types;
     builder->calls = scan_open(trace, &filter, SCAN_BY_TIME);

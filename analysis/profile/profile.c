@@ -102,6 +102,7 @@ const void *profile_find_section(const struct profile *profile, const struct sec
 
 void row_free(struct row *row) {
     array_free(&row->variants);
+    array_free(&row->folded_types);
     free(row->time.bins);
 }
 
@@ -139,6 +140,7 @@ void profile_free(struct profile *profile) {
     array_free(&profile->devices);
     array_free(&profile->threads);
     array_free(&profile->ranks);
+    array_free(&profile->sensors.gpus);
     array_free(&profile->communication.rows);
     array_free(&profile->communication.ranks);
     array_free(&profile->path.names);
