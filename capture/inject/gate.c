@@ -76,14 +76,6 @@ bool gate_attach(const struct gate_client *client) {
     return true;
 }
 
-void gate_detach(void) {
-    if (!lock())
-        return;
-    gate.client = NULL;
-    gate.shut_ns = 0;
-    unlock();
-}
-
 bool gate_is_open(void) {
     return !atomic_load_explicit(&gate.is_shut, memory_order_relaxed);
 }
@@ -146,6 +138,15 @@ int64_t gate_attend(const struct spool_windows *windows) {
         shut_locked();
     unlock();
     return gate.is_shut ? INT64_MAX : LINGER;
+}
+
+void gate_detach(const struct spool_windows *windows) {
+    if (!lock())
+        return;
+    judge_last_gap(windows, spool_now());
+    gate.client = NULL;
+    gate.shut_ns = 0;
+    unlock();
 }
 
 bool gate_was_late(void) {

@@ -17,7 +17,8 @@ struct gate_client {
 void gate_reset(const struct spool_windows *windows);
 /* It tells the client at once to trace, if the gate is open. False if another thread was stuck. */
 bool gate_attach(const struct gate_client *client);
-void gate_detach(void);
+/* As the process ends, from when CUPTI is left as it is. */
+void gate_detach(const struct spool_windows *windows);
 bool gate_is_open(void);
 
 /* Around a window of this process's own. The first is false if tracing could not be switched on. */

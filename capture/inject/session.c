@@ -277,23 +277,28 @@ static void note_lateness(void) {
                  is_planned ? "" : ", as another had opened it");
 }
 
-/* Returns how soon the gate wants its next turn. It has windows of its own, since CUPTI must not be
- * called under the lock of the filter's. */
-static int64_t attend_gate(void) {
+/* The gate has windows of its own, since CUPTI must not be called under the lock of the filter's.
+ */
+static const struct spool_windows *windows_for_gate(void) {
     lock_output();
     bool has_news = session.gate_windows.bytes_read != session.filter.windows.bytes_read;
     pthread_mutex_unlock(&session.output_lock);
     if (has_news)
         spool_windows_update(&session.gate_windows, settings.windows_path);
-    int64_t patience_ns = gate_attend(&session.gate_windows);
+    return &session.gate_windows;
+}
+
+/* Returns how soon it wants its next turn. */
+static int64_t attend_gate(void) {
+    int64_t patience_ns = gate_attend(windows_for_gate());
     note_lateness();
     return patience_ns;
 }
 
 static void reach_stage(enum stage stage) {
     write_out(false);
-    attend_gate();
-    gate_detach();
+    gate_detach(windows_for_gate());
+    note_lateness();
     void (*gpu_flush)(bool) = atomic_exchange(&session.gpu_flush, NULL);
     if (gpu_flush)
         gpu_flush(true);
