@@ -103,6 +103,8 @@ void spool_clear(const char *folder) {
      * recording. */
     unlinkat(dirfd(listing), SPOOL_RECORDER_FILE, 0);
     unlinkat(dirfd(listing), SPOOL_WINDOWS_FILE, 0);
+    unlinkat(dirfd(listing), SPOOL_TRIGGERS_FILE, 0);
+    unlinkat(dirfd(listing), SPOOL_GPUS_FILE, 0);
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
         if (text_starts_with(entry->d_name, SPOOL_PROCESS_PREFIX))
             unlinkat(dirfd(listing), entry->d_name, 0);

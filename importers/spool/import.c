@@ -15,6 +15,7 @@
 #include "importers/spool/operations.h"
 #include "importers/spool/payloads.h"
 #include "importers/spool/ranges.h"
+#include "importers/spool/readings.h"
 #include "importers/spool/run.h"
 #include "importers/spool/stacks.h"
 #include "importers/spool/state.h"
@@ -104,6 +105,8 @@ static const struct handler {
     [SPOOL_NAMING_CALL] = {spool_take_gpu, IN_PROCESS_FILE},
     [SPOOL_STREAM_FLAG] = {spool_take_gpu, IN_PROCESS_FILE},
     [SPOOL_GRAPH_STEP] = {spool_take_graph_step, IN_PROCESS_FILE},
+    [SPOOL_TALLY] = {spool_take_tally, IN_PROCESS_FILE},
+    [SPOOL_SENSOR] = {spool_take_reading, IN_ANY_FILE},
 };
 
 static void take_item(void *context, const struct spool_item *item) {
