@@ -9,8 +9,8 @@
 #define SETTING_FLAGS "CUVIEW_CAPTURE"
 #define SETTING_RANGE "CUVIEW_CAPTURE_RANGE"
 #define SETTING_CUPTI "CUVIEW_CUPTI" /* a file or its folder; users may set this one too */
-#define SETTING_KEEP_TRACING "CUVIEW_KEEP_TRACING" /* users' alone: 1 leaves CUPTI on throughout   \
-                                                    */
+/* Only users set this one. 1 leaves CUPTI on between windows. */
+#define SETTING_KEEP_TRACING "CUVIEW_KEEP_TRACING"
 
 #define INJECTION_LIBRARY "libcuview-inject.so"
 #define PRELOAD_LIBRARY "libcuview-preload.so" /* beside it */

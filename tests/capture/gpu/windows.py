@@ -46,7 +46,9 @@ graphs = [capture()]
 work()
 rounds = int(sys.argv[1]) if sys.argv[1].isdigit() else 0
 print("ready", flush=True)
-for number in range(rounds) if rounds else itertools.takewhile(lambda _: not os.path.exists(sys.argv[1]), itertools.count()):
+for number in range(rounds) if rounds else itertools.count():
+    if not rounds and os.path.exists(sys.argv[1]):
+        break
     if number == rounds // 2:
         graphs.append(capture())
     torch.cuda.nvtx.range_push("wanted")
@@ -58,4 +60,5 @@ for number in range(rounds) if rounds else itertools.takewhile(lambda _: not os.
 
 with open("/proc/self/maps") as maps:
     print("loaded", *dict.fromkeys(line.split("/")[-1].strip() for line in maps if "libcupti" in line))
-print("digest", hashlib.sha1(repr([p.double().sum().item() for p in model.parameters()]).encode()).hexdigest())
+sums = [parameter.double().sum().item() for parameter in model.parameters()]
+print("digest", hashlib.sha1(repr(sums).encode()).hexdigest())
