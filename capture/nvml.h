@@ -19,8 +19,7 @@ struct nvml_gpu *nvml_find(const struct nvml *nvml, const char *uuid, struct err
 /* In thousandths of the sensor's unit in trace/sensors.h. SPOOL_UNKNOWN if the GPU does not tell,
  * and for SPOOL_OTHER_JOBS, which NVML cannot know. */
 int64_t nvml_read(const struct nvml *nvml, struct nvml_gpu *gpu, enum spool_sensor sensor);
-/* Those with a context on the GPU, by the pids that the driver knows. Returns their number, or -1.
- */
+/* The driver's pids of those with a context on the GPU. Returns their number, or -1. */
 int nvml_processes(const struct nvml *nvml, struct nvml_gpu *gpu,
                    int64_t pids[NVML_MOST_PROCESSES]);
 void nvml_close(struct nvml *nvml);

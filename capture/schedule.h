@@ -35,8 +35,7 @@ bool schedule_start(struct schedule *schedule, const char *spool, struct window_
                     int64_t start_ns);
 /* Readable when the program has opened a window; or -1. */
 int schedule_fd(const struct schedule *schedule);
-/* Looks for news, if that is due or `at_once`. Returns when it is next due, on the monotonic clock.
- */
+/* Looks for news, if that is due or `at_once`. Returns the monotonic time of the next look. */
 int64_t schedule_step(struct schedule *schedule, bool at_once);
 /* Whether a window is open, about to open or just closed. */
 bool schedule_is_near_window(const struct schedule *schedule, int64_t now_ns);

@@ -15,8 +15,7 @@
 #define TRIGGER_DEFAULT_NS INT64_C(5000000000)
 
 enum {
-    /* From a request to its window: time for each recorder, and then each process, to learn of it.
-     */
+    /* From a request to its window: time for each recorder and process to learn of it. */
     TRIGGER_LEAD_NS = 750000000
 };
 

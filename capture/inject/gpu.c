@@ -199,8 +199,7 @@ static void set_tracing(bool on) {
     tracing.switch_offs += !on;
 }
 
-/* CUPTI does not promise to finish the records of work that is under way when it is switched off.
- */
+/* CUPTI does not promise to finish the records of work that is under way as it is disabled. */
 static bool is_busy(int64_t until_ns) {
     if (calls_are_open(until_ns))
         return true;

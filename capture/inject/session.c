@@ -277,8 +277,7 @@ static void note_lateness(void) {
                  is_planned ? "" : ", as another had opened it");
 }
 
-/* The gate has windows of its own, since CUPTI must not be called under the lock of the filter's.
- */
+/* The gate has its own, since CUPTI must not be called under the lock of the filter's. */
 static const struct spool_windows *windows_for_gate(void) {
     lock_output();
     bool has_news = session.gate_windows.bytes_read != session.filter.windows.bytes_read;

@@ -5,8 +5,7 @@
 #include "importers/spool/format.h"
 
 enum {
-    /* How long before a planned window tracing is switched on. A process looks twice in that time.
-     */
+    /* How long before a planned window tracing is switched on. A process looks twice in it. */
     SPOOL_WINDOW_LEAD_NS = 500000000
 };
 

@@ -2,8 +2,7 @@
  * it made-up readings, so it shows how they are stored and nothing about a real GPU.
  *
  * NVML_DOUBLE_REFUSAL is the result of nvmlInit_v2. NVML_DOUBLE_HANGS makes a reading hang. The
- * file "gpu-pids" lists the processes on the GPU. Each start adds a line to the file "nvml-starts".
- */
+ * file "gpu-pids" lists the processes on the GPU. Each start adds a line to "nvml-starts". */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
