@@ -19,5 +19,6 @@ sources += files(
   'slice.c',
   'stats.c',
   'summary.c',
+  'trigger.c',
   'view.c',
 )
