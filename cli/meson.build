@@ -5,6 +5,7 @@ sources += files(
   'diff.c',
   'doctor.c',
   'export.c',
+  'follow.c',
   'gate.c',
   'help.c',
   'import.c',

@@ -89,6 +89,20 @@ static bool locate(const char *path, struct located_run *run, struct error *erro
            fail(error, "%s", cause == ENOENT ? "no such file or folder" : strerror(cause));
 }
 
+bool run_find(const char *path, struct run_place *place) {
+    struct located_run run;
+    struct error ignored = {0};
+    bool found = locate(path, &run, &ignored);
+    error_clear(&ignored);
+    *place = (struct run_place){run.path, run.folder};
+    return found;
+}
+
+void run_place_free(struct run_place *place) {
+    free(place->path);
+    free(place->folder);
+}
+
 static struct trace *open_member(void *events_in_memory, const char *path, int *converted_fd,
                                  const struct progress *progress, struct error *error);
 
@@ -153,6 +167,11 @@ static struct trace *finish_nameless(struct writer *writer, const struct members
         hand_over_conversion(member, fd);
     close(fd);
     return trace;
+}
+
+struct trace *run_finish(struct writer *writer, const struct progress *progress,
+                         struct error *error) {
+    return finish_nameless(writer, NULL, progress, error);
 }
 
 /* The cache may be shared, and the source may not be for others to read. */

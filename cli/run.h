@@ -10,6 +10,20 @@
 /* A recording in progress has state RUN_LIVE: open it again to see more. Safe in any thread. */
 struct trace *run_open(const char *path, const struct progress *progress, struct error *error);
 
+/* Where a RUN's events are now. */
+struct run_place {
+    char *path;   /* the spool's, where the file is not there yet */
+    char *folder; /* of a folder of ranks: `path`, or the one below it that holds the files */
+};
+
+/* False where run_open would say that it is not there. Free the place either way. */
+bool run_find(const char *path, struct run_place *place);
+void run_place_free(struct run_place *place);
+
+/* Finishes a filled writer into a run that has no name, with its stored analysis. */
+struct trace *run_finish(struct writer *writer, const struct progress *progress,
+                         struct error *error);
+
 /* Converts a RUN into the cuview file `output`. */
 bool run_convert(const char *path, const char *output, bool replace,
                  const struct progress *progress, struct error *error);

@@ -4,6 +4,7 @@
 #include "analysis/analysis.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "cli/follow.h"
 #include "cli/reports.h"
 #include "cli/run.h"
 
@@ -73,14 +74,19 @@ static bool resolve_scope(const struct invocation *call, struct trace *trace, st
     return resolved != NULL;
 }
 
-static struct trace *open_in_scope(const struct invocation *call, const char *path,
-                                   struct scope *scope, struct error *error) {
-    struct trace *trace = run_open(path, call->progress, error);
-    if (!trace || resolve_scope(call, trace, scope, error))
-        return trace;
-    error_prefix(error, path);
-    trace_close(trace);
-    return NULL;
+/* Times, steps and their marker are looked for in the whole run. */
+static bool open_in_scope(const struct invocation *call, struct viewer_run *run,
+                          struct error *error) {
+    int64_t from_ns = UNKNOWN;
+    run->trace = run->follower && !scope_limits_time(&run->scope) && !run->scope.step_marker
+                     ? follower_open(run->follower, &from_ns, call->progress, error)
+                     : run_open(run->path, call->progress, error);
+    run->part = run_part_from(from_ns);
+    if (!run->trace || resolve_scope(call, run->trace, &run->scope, error))
+        return run->trace != NULL;
+    error_prefix(error, run->path);
+    trace_close(run->trace);
+    return false;
 }
 
 static int open_runs(const struct invocation *call, const struct scope *given,
@@ -89,23 +95,25 @@ static int open_runs(const struct invocation *call, const struct scope *given,
     for (size_t side = 0; side < call->operands.count; side++) {
         struct error error = {0};
         const char *path = call->operands.items[side];
-        struct scope scope = *given;
-        struct trace *trace = open_in_scope(call, path, &scope, &error);
-        if (!trace) {
+        const struct measurements *own = setup->measurements[side];
+        setup->followers[side] = options->follow ? follower_new(path, FOLLOWED_RECORDS) : NULL;
+        struct viewer_run run = {path, NULL, own ? own : setup->measurements[SIDE_A], *given,
+                                 setup->followers[side]};
+        if (!open_in_scope(call, &run, &error)) {
             while (options->run_count > 0)
                 trace_close(options->runs[--options->run_count].trace);
             return command_failed(call, &error);
         }
-        const struct measurements *own = setup->measurements[side];
-        options->runs[options->run_count++] =
-            (struct viewer_run){path, trace, own ? own : setup->measurements[SIDE_A], scope};
+        options->runs[options->run_count++] = run;
     }
     return EXIT_DONE;
 }
 
-int screen_set_up(const struct invocation *call, struct screen_setup *setup) {
+int screen_set_up(const struct invocation *call, bool follows, struct screen_setup *setup) {
     *setup =
         (struct screen_setup){.options = {.settings = &setup->settings, .charset = call->charset}};
+    setup->options.reopen = follows ? run_open : NULL;
+    setup->options.follow = follows ? follower_open : NULL;
     struct report_options given;
     if (!reports_read_options(call, &given))
         return EXIT_USAGE;
@@ -116,8 +124,10 @@ int screen_set_up(const struct invocation *call, struct screen_setup *setup) {
 }
 
 void screen_tear_down(struct screen_setup *setup) {
-    for (int side = 0; side < SIDE_COUNT; side++)
+    for (int side = 0; side < SIDE_COUNT; side++) {
         if (setup->measurements[side])
             measurements_free(setup->measurements[side]);
+        follower_free(setup->followers[side]);
+    }
     settings_free(&setup->settings);
 }

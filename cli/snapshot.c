@@ -30,7 +30,7 @@ static int print_screen(const struct invocation *call, const struct input_list *
     struct screen_setup setup;
     struct buffer screen = {0};
     struct error error = {0};
-    int status = screen_set_up(call, &setup);
+    int status = screen_set_up(call, false, &setup);
     setup.options.width = width;
     setup.options.height = height;
     setup.options.colours = 256;

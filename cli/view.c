@@ -1,6 +1,5 @@
 /* `cuview RUN [RUN2]`: opens the viewer, or prints a report where there is no terminal. */
 #include "cli/reports.h"
-#include "cli/run.h"
 #include "cli/screen.h"
 #include "tui/session.h"
 
@@ -19,10 +18,9 @@ static int run_view(const struct invocation *call) {
         return print_report(call);
     struct screen_setup setup;
     struct error error = {0};
-    int status = screen_set_up(call, &setup);
+    int status = screen_set_up(call, true, &setup);
     if (status == EXIT_DONE) {
         command_end_progress(call);
-        setup.options.reopen = run_open;
         if (!session_run(setup.options, &error))
             status = command_failed(call, &error);
     }

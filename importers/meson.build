@@ -66,6 +66,7 @@ sources += files(
   'spool/graphs.c',
   'spool/ids.c',
   'spool/import.c',
+  'spool/kept.c',
   'spool/lacks.c',
   'spool/memory.c',
   'spool/mpi.c',
@@ -75,6 +76,8 @@ sources += files(
   'spool/ranges.c',
   'spool/run.c',
   'spool/stacks.c',
+  'spool/tail.c',
+  'spool/trim.c',
   'spool/waits.c',
   'spool/windows.c',
 )

@@ -32,6 +32,7 @@ sources += files(
   'model/range.c',
   'model/results.c',
   'model/select.c',
+  'model/sightings.c',
   'model/state.c',
   'model/step_index.c',
   'model/step_view.c',

@@ -43,6 +43,8 @@ static void take_runs(struct viewer *viewer, const struct viewer_options *option
         viewer->runs[side] = (struct shown_run){.path = run->path,
                                                 .name = path_end(run->path, 1),
                                                 .trace = run->trace,
+                                                .follower = run->follower,
+                                                .part = run->part,
                                                 .measurements = run->measurements};
         viewer->has_no_timeline |= trace_run(run->trace)->has_no_timeline;
     }
@@ -102,6 +104,7 @@ struct viewer *viewer_new(const struct viewer_options *options, struct error *er
     viewer->settings = options->settings;
     viewer->colours = options->colours;
     viewer->live.reopen = options->reopen;
+    viewer->live.follow = options->follow;
     viewer->appearance.charset = options->settings->ascii ? CHARSET_ASCII : options->charset;
     viewer->appearance.is_plain = options->is_plain;
     viewer->layout_choice = options->settings->layout;
@@ -123,6 +126,7 @@ void viewer_free(struct viewer *viewer) {
     for (int side = 0; side < viewer->run_count; side++) {
         trace_close(viewer->runs[side].trace);
         free(viewer->runs[side].name);
+        free(viewer->runs[side].sightings);
     }
     for (int mark = 0; mark < MARK_COUNT; mark++)
         free(viewer->marks[mark]);

@@ -5,6 +5,7 @@
 #include "analysis/diff/diff.h"
 #include "analysis/explain/ncu_metrics.h"
 #include "tui/config/settings.h"
+#include "tui/model/following.h"
 #include "tui/model/requests.h"
 #include "tui/screen/draw.h"
 #include "tui/term/canvas.h"
@@ -16,6 +17,8 @@ struct viewer_run {
     const struct measurements *measurements; /* of --ncu; or NULL */
     /* What to open on, with any steps resolved to times. Its patterns must outlive the viewer. */
     struct scope scope;
+    void *follower; /* for `follow`; it must outlive the viewer */
+    struct run_part part;
 };
 
 struct viewer_options {
@@ -26,8 +29,9 @@ struct viewer_options {
     int colours;   /* that the terminal has */
     bool is_plain; /* the output has no colours or attributes */
     int width, height;
-    /* Opens a live recording again, on another thread. NULL to leave it as it was opened. */
-    struct trace *(*reopen)(const char *path, const struct progress *progress, struct error *error);
+    /* Both NULL to leave a recording in progress as it was opened. */
+    reopen_fn *reopen;
+    follow_fn *follow;
 };
 
 /* It closes the traces even if it fails. */

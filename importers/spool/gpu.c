@@ -10,8 +10,6 @@
 #include "importers/spool/waits.h"
 
 enum {
-    SLOW_CALL_NS = 1000000,
-    MAX_SLOW_CALLS = 1024,
     MAX_DEVICES = 256,
     MAX_WAITING = 1 << 18,
     MAX_STREAMS = TRACE_MAX_LANES,

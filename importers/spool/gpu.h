@@ -4,6 +4,12 @@
 
 #include "importers/spool/state.h"
 
+/* A process's first calls of this length tell which threads are the driver's. */
+enum {
+    SLOW_CALL_NS = 1000000,
+    MAX_SLOW_CALLS = 1024,
+};
+
 void spool_take_gpu(struct spool *spool, const struct spool_item *item);
 void spool_finish_gpu(struct spool *spool);
 

@@ -163,7 +163,18 @@ int64_t spool_end_of(int64_t start_ns, int64_t duration_ns) {
                                                                       : start_ns + duration_ns;
 }
 
+const struct spool_windows *spool_own_windows(const struct spool *spool) {
+    return spool->stretch ? spool->stretch->windows : &spool->windows;
+}
+
+static bool is_outside(const struct spool_stretch *stretch, const struct new_event *event) {
+    return max_i64(event->start_ns, event->end_ns) < stretch->from_ns ||
+           event->start_ns > stretch->to_ns;
+}
+
 void spool_add(struct spool *spool, const struct new_event *event) {
+    if (spool->stretch && is_outside(spool->stretch, event))
+        return;
     if (!event->lane) {
         spool_leave_out(spool, event->start_ns);
         return;
@@ -173,7 +184,7 @@ void spool_add(struct spool *spool, const struct new_event *event) {
 }
 
 void spool_add_clipped(struct spool *spool, struct new_event event) {
-    const struct spool_windows *windows = &spool->windows;
+    const struct spool_windows *windows = spool_own_windows(spool);
     if (windows->wanted) {
         size_t first = spool_windows_find(windows, event.start_ns);
         if (first == windows->count || windows->items[first].from_ns > event.end_ns)

@@ -21,6 +21,8 @@ uint32_t spool_type(struct spool *spool, enum event_kind kind, enum event_style 
 const char *spool_text(const struct spool *spool, uint32_t id); /* NULL for 0 */
 /* `start_ns` plus a duration from the file; UNKNOWN if that is impossible. */
 int64_t spool_end_of(int64_t start_ns, int64_t duration_ns);
+/* Those of the recording, whatever stretch is being imported. */
+NEVER_NULL const struct spool_windows *spool_own_windows(const struct spool *spool);
 void spool_add(struct spool *spool, const struct new_event *event);
 /* Shortens an event to reach from the first window that it touches to the last, if any. */
 void spool_add_clipped(struct spool *spool, struct new_event event);

@@ -26,15 +26,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void add_source(struct spool *spool, const char *name) {
-    bool is_new = false;
-    intern(&spool->source_names, name, strlen(name), &is_new);
-    if (!is_new)
-        return;
+struct spool_source *spool_source_named(struct spool *spool, const char *name) {
+    size_t place = intern_text(&spool->source_names, name) - 1;
+    if (place < spool->sources.count)
+        return spool->sources.items[place];
     struct spool_source *source = xcalloc(1, sizeof *source);
     source->name = xstrdup(name);
-    source->is_recorder = spool->sources.count == 0;
+    source->place = place;
+    source->is_recorder = place == 0;
     array_push(&spool->sources, source);
+    return source;
 }
 
 struct spool *spool_new(const char *folder, struct writer *writer, const char *scratch_folder) {
@@ -45,7 +46,9 @@ struct spool *spool_new(const char *folder, struct writer *writer, const char *s
     spool->writer = writer;
     spool->start_ns = spool->exit_ns = spool->heartbeat_ns = spool->clock_offset_ns = UNKNOWN;
     spool->recorder_pid = spool->program_pid = spool->last_event_ns = UNKNOWN;
-    add_source(spool, SPOOL_RECORDER_FILE);
+    spool->take = spool_take;
+    spool->take_context = spool;
+    spool_source_named(spool, SPOOL_RECORDER_FILE);
     return spool;
 }
 
@@ -106,7 +109,7 @@ static const struct handler {
     [SPOOL_GRAPH_STEP] = {spool_take_graph_step, IN_PROCESS_FILE},
 };
 
-static void take_item(void *context, const struct spool_item *item) {
+void spool_take(void *context, const struct spool_item *item) {
     struct spool *spool = context;
     struct spool_source *source = spool->source;
     const struct handler *handler = &handlers[item->record.kind];
@@ -128,7 +131,7 @@ static bool find_sources(struct spool *spool, struct error *error) {
     if (count < 0)
         return fail(error, "%s", strerror(errno));
     for (int i = 0; i < count; i++) {
-        add_source(spool, entries[i]->d_name);
+        spool_source_named(spool, entries[i]->d_name);
         free(entries[i]);
     }
     free(entries);
@@ -146,15 +149,15 @@ static bool read_chunks(struct spool *spool, int fd, const struct progress *prog
     if (source->file.offset < source->size && (source->is_recorder || spool->windows.wanted))
         spool_windows_update(&spool->windows, spool->windows_path);
     for (;;) {
-        enum chunk_outcome outcome =
-            spool_decode_chunk(&source->file, fd, source->size, &spool->unpacker, take_item, spool);
+        enum chunk_outcome outcome = spool_decode_chunk(
+            &source->file, fd, source->size, &spool->unpacker, spool->take, spool->take_context);
         if (outcome == CHUNK_FAILED)
             return fail(error, "%s: %s", source->name, strerror(errno));
         if (spool->newest_version > SPOOL_VERSION)
             return fail(error, "recorded by a newer cuview; open it with that one");
         if (outcome == CHUNK_NONE)
             return true;
-        if (!writer_ok(spool->writer, error) ||
+        if ((spool->writer && !writer_ok(spool->writer, error)) ||
             !progress_step(progress, "reading the recording", source->file.offset, source->size,
                            error))
             return false;
@@ -176,15 +179,25 @@ static bool read_source(struct spool *spool, struct spool_source *source,
     return ok;
 }
 
-bool spool_read(struct spool *spool, const struct progress *progress, struct error *error) {
-    /* The recorder's first: once that has ended, all the others are there. */
-    if (!read_source(spool, spool->sources.items[0], progress, error) ||
-        !find_sources(spool, error))
+bool spool_read_recorder(struct spool *spool, const struct progress *progress,
+                         struct error *error) {
+    return read_source(spool, spool->sources.items[0], progress, error);
+}
+
+bool spool_read_processes(struct spool *spool, const struct progress *progress,
+                          struct error *error) {
+    if (!find_sources(spool, error))
         return false;
     for (size_t i = 1; i < spool->sources.count; i++)
         if (!read_source(spool, spool->sources.items[i], progress, error))
             return false;
     return true;
+}
+
+/* The recorder's first: once that has ended, all the others are there. */
+bool spool_read(struct spool *spool, const struct progress *progress, struct error *error) {
+    return spool_read_recorder(spool, progress, error) &&
+           spool_read_processes(spool, progress, error);
 }
 
 bool spool_expects_more(const struct spool *spool) {
@@ -283,8 +296,7 @@ bool spool_is_live(const char *folder) {
     struct writer *writer = writer_new(&(struct writer_options){0});
     struct spool *spool = spool_new(folder, writer, NULL);
     struct error error = {0};
-    bool is_live =
-        read_source(spool, spool->sources.items[0], NULL, &error) && spool_recorder_is_live(spool);
+    bool is_live = spool_read_recorder(spool, NULL, &error) && spool_recorder_is_live(spool);
     error_clear(&error);
     spool_free(spool);
     writer_free(writer);

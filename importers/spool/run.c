@@ -116,6 +116,23 @@ void spool_take_run(struct spool *spool, const struct spool_item *item) {
     }
 }
 
+void spool_watch_run(struct spool *spool, const struct spool_item *item) {
+    const struct spool_record *record = &item->record;
+    struct spool_source *source = spool->source;
+    source->last_ns = max_i64(source->last_ns, record->time_ns);
+    if (record->kind == SPOOL_SOURCE) {
+        spool->newest_version = max_i64(spool->newest_version, record->source.version);
+        source->start_ns = record->time_ns;
+    } else if (record->kind == SPOOL_RUN) {
+        spool->start_ns = record->time_ns;
+    } else if (record->kind == SPOOL_EXIT) {
+        spool->exit_ns = record->time_ns;
+    } else if (record->kind == SPOOL_END || record->kind == SPOOL_HEARTBEAT ||
+               record->kind == SPOOL_RECORDER) {
+        spool_take_run(spool, item);
+    }
+}
+
 /* Returns how many of the windows the run reached. */
 static size_t set_span(struct spool *spool) {
     const struct spool_windows *windows = &spool->windows;
@@ -127,16 +144,21 @@ static size_t set_span(struct spool *spool) {
     if (count > 0) {
         start_ns = windows->items[0].from_ns;
         end_ns = min_i64(end_ns, windows->items[count - 1].to_ns);
-        writer_run(spool->writer)->wall_is_guessed = true;
     }
     if (start_ns == UNKNOWN)
         return 0;
+    end_ns = max_i64(end_ns, spool->last_event_ns);
+    if (spool->stretch) {
+        start_ns = max_i64(start_ns, spool->stretch->from_ns);
+        end_ns = min_i64(end_ns, spool->stretch->to_ns);
+    }
     writer_set_origin(spool->writer, start_ns);
     struct run_info *run = writer_run(spool->writer);
     run->start_utc_ns = start_ns;
-    run->wall_ns = max_i64(max_i64(end_ns, spool->last_event_ns), start_ns) - start_ns;
+    run->wall_ns = max_i64(end_ns, start_ns) - start_ns;
+    run->wall_is_guessed = count > 0 || spool->stretch;
     /* Processes live through the window at most. */
-    for (size_t i = 0; count > 0 && i < spool->threads.count; i++) {
+    for (size_t i = 0; run->wall_is_guessed && i < spool->threads.count; i++) {
         struct process *process =
             writer_edit_process(spool->writer, spool->threads.items[i].process);
         if (process->start_ns != UNKNOWN)
@@ -166,15 +188,24 @@ static int64_t job_size(const struct spool *spool) {
     return ranks;
 }
 
+/* A stretch stays live while the recorder writes the file, which is then opened in its place. */
+static bool is_live(const struct spool *spool) {
+    return spool->stretch ? spool->stretch->is_live
+                          : spool->exit_ns == UNKNOWN && spool_recorder_is_live(spool);
+}
+
 void spool_describe_run(struct spool *spool) {
     struct run_info *run = writer_run(spool->writer);
     run->tool = "cuview";
     run->tool_version = CUVIEW_VERSION;
-    if (spool->exit_ns == UNKNOWN && spool_recorder_is_live(spool))
+    if (is_live(spool))
         run->state = RUN_LIVE;
     else
         run->state = spool_report_endings(spool) ? RUN_CUT_SHORT : RUN_COMPLETE;
+    struct spool_windows shown = spool->windows;
+    spool->windows = *spool_own_windows(spool); /* a stretch is no window of the recording's */
     spool_report_windows(spool, set_span(spool));
+    spool->windows = shown;
     spool_report_losses(spool);
     report_doubts(spool);
     importer_note_job_size(spool->writer, job_size(spool));

@@ -4,6 +4,8 @@
 
 #include "importers/spool/state.h"
 
+/* For a spool without a writer: takes only what tells whether it is live, and until when. */
+void spool_watch_run(struct spool *spool, const struct spool_item *item);
 void spool_take_run(struct spool *spool, const struct spool_item *item);
 void spool_describe_run(struct spool *spool);
 

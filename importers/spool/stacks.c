@@ -20,7 +20,7 @@ enum {
 struct code_module {
     const char *path;
     int64_t build_id, seen_ns;
-    bool is_program, is_read;
+    bool is_program, is_read, is_missing;
     struct elf_functions *functions; /* NULL if the file is not the one that was loaded */
     struct source_lines *lines;
     struct map place_of_address; /* plus 1 */
@@ -32,27 +32,32 @@ struct known_stack {
     bool is_cut;
 };
 
+struct spool_modules {
+    struct interner keys;
+    ARRAY(struct code_module) list; /* by that key's id, less 1 */
+    int open_count;
+};
+
 struct spool_stacks {
-    struct interner module_keys;
-    ARRAY(struct code_module) modules; /* by that key's id, less 1 */
+    struct spool_modules *modules, *own_modules; /* the second is NULL where they are a stretch's */
+    struct map missing_modules;                  /* by place: those that a note has named */
     ARRAY(struct known_stack) known;
-    int open_modules;
     int64_t cut_count; /* of events */
     bool has_python, has_program_frames, has_program_lines;
 };
 
 static void take_module(struct spool *spool, const struct spool_item *item) {
     const struct spool_record *record = &item->record;
-    struct spool_stacks *stacks = spool->stacks;
+    struct spool_modules *modules = spool->stacks->modules;
     if (!record->text[0])
         return;
     int64_t key[] = {item->text_id[0], record->module.build_id};
     bool is_new = false;
-    uint32_t id = intern(&stacks->module_keys, key, sizeof key, &is_new);
+    uint32_t id = intern(&modules->keys, key, sizeof key, &is_new);
     if (is_new)
-        array_push(&stacks->modules,
+        array_push(&modules->list,
                    (struct code_module){record->text[0], record->module.build_id, record->time_ns});
-    stacks->modules.items[id - 1].is_program |= record->module.is_program != 0;
+    modules->list.items[id - 1].is_program |= record->module.is_program != 0;
     *map_put(&spool->source->module_ids, record->module.id) = id;
 }
 
@@ -74,19 +79,24 @@ static struct elf_functions *read_if_same(const struct code_module *module) {
     return NULL;
 }
 
-static void read_module(struct spool *spool, struct code_module *module) {
+static void read_module(struct spool_modules *modules, struct code_module *module) {
     module->is_read = true;
     if (*module->path != '/' || !HAVE_ELFUTILS)
         return;
     module->functions = read_if_same(module);
-    if (!module->functions)
+    module->is_missing = !module->functions;
+    if (module->functions && modules->open_count < MOST_OPEN_MODULES)
+        module->lines = source_lines_open(module->path);
+    modules->open_count += module->lines != NULL;
+}
+
+static void note_missing(struct spool *spool, const struct code_module *module) {
+    struct spool_stacks *stacks = spool->stacks;
+    if ((*map_put(&stacks->missing_modules, module - stacks->modules->list.items))++ == 0)
         writer_note(spool->writer, module->is_program ? NOTE_WARNING : NOTE_INFO,
                     "call stacks lack the functions and lines of %s, as that file is gone or has "
                     "changed since it ran",
                     path_name(module->path));
-    else if (spool->stacks->open_modules < MOST_OPEN_MODULES)
-        module->lines = source_lines_open(module->path);
-    spool->stacks->open_modules += module->lines != NULL;
 }
 
 /* Without the suffix of a compiler's copy, such as ".constprop.0". NULL if it has no symbol. */
@@ -104,7 +114,9 @@ static char *symbol_at(const struct code_module *module, uint64_t address) {
 static struct source_places places_at(struct spool *spool, struct code_module *module,
                                       int64_t address) {
     if (!module->is_read)
-        read_module(spool, module);
+        read_module(spool->stacks->modules, module);
+    if (module->is_missing)
+        note_missing(spool, module);
     int64_t *place = map_put(&module->place_of_address, address);
     if (!*place) {
         struct source_places places = source_lines_find(module->lines, (uint64_t)address);
@@ -124,7 +136,7 @@ static void push_native(struct spool *spool, struct native_stack *stack,
                         const struct spool_record *record) {
     struct spool_stacks *stacks = spool->stacks;
     const int64_t *id = map_find(&spool->source->module_ids, record->frame.module);
-    struct code_module *module = id ? &stacks->modules.items[*id - 1] : NULL;
+    struct code_module *module = id ? &stacks->modules->list.items[*id - 1] : NULL;
     struct frame frame = {.kind = FRAME_NATIVE, .line = UNKNOWN};
     frame.module = module ? module->path : NULL;
     if (!module || stack->is_closed ||
@@ -188,9 +200,16 @@ static void take_code(struct spool *spool, const struct spool_record *record) {
                                   .stack = stack});
 }
 
+static struct spool_stacks *stacks_new(const struct spool_stretch *stretch) {
+    struct spool_stacks *stacks = xcalloc(1, sizeof *stacks);
+    stacks->own_modules = stretch ? NULL : spool_modules_new();
+    stacks->modules = stretch ? stretch->modules : stacks->own_modules;
+    return stacks;
+}
+
 void spool_take_stack(struct spool *spool, const struct spool_item *item) {
     if (!spool->stacks)
-        spool->stacks = xcalloc(1, sizeof *spool->stacks);
+        spool->stacks = stacks_new(spool->stretch);
     if (item->record.kind == SPOOL_MODULE)
         take_module(spool, item);
     else if (item->record.kind == SPOOL_FRAME && item->record.frame.id)
@@ -222,10 +241,14 @@ void spool_finish_stacks(struct spool *spool) {
                                : "for lines, build cuview again with libdw");
 }
 
-void spool_stacks_free(struct spool_stacks *stacks) {
-    if (!stacks)
+struct spool_modules *spool_modules_new(void) {
+    return xcalloc(1, sizeof(struct spool_modules));
+}
+
+void spool_modules_free(struct spool_modules *modules) {
+    if (!modules)
         return;
-    array_for_each (module, &stacks->modules) {
+    array_for_each (module, &modules->list) {
         elf_functions_free(module->functions);
         source_lines_close(module->lines);
         map_free(&module->place_of_address);
@@ -233,8 +256,16 @@ void spool_stacks_free(struct spool_stacks *stacks) {
             source_places_free(places);
         array_free(&module->places);
     }
-    array_free(&stacks->modules);
+    array_free(&modules->list);
+    interner_free(&modules->keys);
+    free(modules);
+}
+
+void spool_stacks_free(struct spool_stacks *stacks) {
+    if (!stacks)
+        return;
+    spool_modules_free(stacks->own_modules);
+    map_free(&stacks->missing_modules);
     array_free(&stacks->known);
-    interner_free(&stacks->module_keys);
     free(stacks);
 }

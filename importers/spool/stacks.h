@@ -11,4 +11,8 @@ uint32_t spool_stack(struct spool *spool, int64_t id);
 void spool_finish_stacks(struct spool *spool);
 void spool_stacks_free(struct spool_stacks *stacks);
 
+/* The symbols and lines that have been read, for imports that share their texts. */
+NEVER_NULL struct spool_modules *spool_modules_new(void);
+void spool_modules_free(struct spool_modules *modules);
+
 #endif

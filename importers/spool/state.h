@@ -52,6 +52,7 @@ struct stream_lane {
 /* One file, and so one process. */
 struct spool_source {
     char *name;
+    size_t place; /* in the spool's `sources` */
     struct spool_file file;
     int64_t size;
     bool is_recorder, has_header, has_ended;
@@ -94,11 +95,23 @@ struct memory_pool {
     int64_t device, memory;
 };
 
+/* The part of a recording that a live view imports: see tail.h. */
+struct spool_stretch {
+    int64_t from_ns, to_ns;
+    const struct spool_windows *windows; /* the recording's own */
+    struct spool_modules *modules;       /* which outlive the import */
+    bool is_live;
+};
+
 struct spool {
     char *folder, *windows_path, *scratch_folder;
     struct writer *writer;
     struct spool_unpacker unpacker;
-    struct spool_windows windows;
+    struct spool_windows windows;        /* with a `stretch`, those inside it */
+    const struct spool_stretch *stretch; /* or NULL */
+    int64_t more_like_it; /* further operations that the record being taken stands for */
+    spool_item_fn *take;  /* gets each record that is read */
+    void *take_context;
     struct interner source_names;
     ARRAY(struct spool_source *) sources;
     struct spool_source *source; /* being read */

@@ -4,6 +4,8 @@
 enum {
     MOST_OVERVIEW_TRACKS = 8, /* a larger job is sampled evenly */
     OVERVIEW_FINENESS = 4,
+    SIGHTED_CELLS = 2048,
+    UNWRITTEN_NS = 1000000000, /* the end of a whole recording in progress may lack records */
     TRIM_CELLS = 200,
     TRIM_PERCENT = 4,
     MOST_BEFORE_FIRST_KERNEL = 20000,
@@ -53,6 +55,29 @@ static int64_t *read_busy(struct trace *trace, struct stretch stretch, int colum
     return busy;
 }
 
+void overview_sight(struct sightings *sightings, struct trace *trace, struct run_part part) {
+    int64_t end_ns = trace_run(trace)->wall_ns - (part.is_stretch ? 0 : UNWRITTEN_NS);
+    struct stretch all = {0, clamp_i64(end_ns, 1, TRACE_MAX_TIME)};
+    struct zoom_grid grid;
+    int64_t *busy = read_busy(trace, all, SIGHTED_CELLS, &grid);
+    for (int i = 0; i < grid.columns - 1; i++) { /* the last reaches beyond the end */
+        int64_t from_ns = part.from_ns + grid.start_ns + i * grid.cell_ns;
+        sightings_add_busy(sightings, from_ns, from_ns + grid.cell_ns, busy[i]);
+    }
+    free(busy);
+}
+
+/* A column is as busy as what was seen of it. */
+static void fill_from_sightings(struct shown_run *run, const struct zoom_grid *strip) {
+    for (int column = 0; column < strip->columns; column++) {
+        int64_t from_ns = run->part.from_ns + strip->start_ns + column * strip->cell_ns;
+        struct sighting seen = sightings_between(run->sightings, from_ns, from_ns + strip->cell_ns);
+        double share = (double)seen.busy_ns / (double)max_i64(seen.seen_ns, 1);
+        run->overview.items[column] =
+            seen.seen_ns ? (int64_t)(share * (double)strip->cell_ns) : UNKNOWN;
+    }
+}
+
 void overview_fill(struct viewer *viewer, int side, const struct zoom_grid *strip) {
     struct shown_run *run = &viewer->runs[side];
     int columns = strip->columns;
@@ -63,6 +88,10 @@ void overview_fill(struct viewer *viewer, int side, const struct zoom_grid *stri
     run->overview.count = 0;
     array_extend(&run->overview, (size_t)columns);
     run->overview_grid = *strip;
+    if (run->part.is_stretch) {
+        fill_from_sightings(run, strip);
+        return;
+    }
     struct zoom_grid grid;
     struct stretch stretch = {strip->start_ns, min_i64(grid_end(strip), TRACE_MAX_TIME)};
     int64_t *busy = read_busy(run->trace, stretch, columns * OVERVIEW_FINENESS, &grid);

@@ -176,3 +176,18 @@ int viewer_live_side(const struct viewer *viewer) {
 bool viewer_is_live(const struct viewer *viewer) {
     return viewer_live_side(viewer) >= 0;
 }
+
+bool viewer_shows_stretch(const struct viewer *viewer) {
+    return viewer->runs[SIDE_A].part.is_stretch || viewer->runs[SIDE_B].part.is_stretch;
+}
+
+char *viewer_live_state(struct viewer *viewer) {
+    const char *part = viewer_shows_stretch(viewer) ? ", newest stretch" : "";
+    return viewer->live.is_following
+               ? xasprintf(" LIVE%s ", part)
+               : xasprintf(" PAUSED%s: %s follows ", part, viewer_key(viewer, ACTION_FOLLOW));
+}
+
+const char *viewer_coverage(const struct viewer *viewer) {
+    return viewer_shows_stretch(viewer) ? "newest stretch" : "whole run";
+}

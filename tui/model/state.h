@@ -9,10 +9,12 @@
 #include "analysis/path/cause.h"
 #include "analysis/path/prediction.h"
 #include "tui/config/settings.h"
+#include "tui/model/following.h"
 #include "tui/model/lanes.h"
 #include "tui/model/projected_rows.h"
 #include "tui/model/requests.h"
 #include "tui/model/results.h"
+#include "tui/model/sightings.h"
 #include "tui/model/workers.h"
 #include "tui/term/keys.h"
 #include "tui/widgets/sheet.h"
@@ -29,10 +31,14 @@ struct shown_run {
     struct stacks *stacks;
     const struct measurements *measurements;
     struct measurements *own_measurements; /* where the run is Nsight Compute's */
-    struct stretch extent;                 /* the whole run */
+    struct stretch extent;                 /* the whole run, which starts before a stretch's 0 */
     struct stretch gpu_work;               /* first to last; the whole run if it has none */
 
-    ARRAY(int64_t) overview; /* busy time for each column of the strip */
+    void *follower;
+    struct run_part part;        /* that `trace` holds */
+    struct sightings *sightings; /* NULL unless it has been live */
+
+    ARRAY(int64_t) overview; /* busy time for each column of the strip; UNKNOWN where not seen */
     struct zoom_grid overview_grid;
 };
 
@@ -256,8 +262,12 @@ struct queued_input {
 };
 
 struct live {
-    struct trace *(*reopen)(const char *path, const struct progress *progress, struct error *error);
+    reopen_fn *reopen;
+    follow_fn *follow;
     bool is_following;
+    bool has_asked_for_whole; /* since it was paused */
+    bool is_loading_whole;
+    bool has_sighted_first; /* the steps of the runs as they were opened */
     int64_t due_ns, pause_ns;
 };
 
@@ -370,5 +380,11 @@ bool shown_run_is_live(const struct shown_run *run);
 /* The live run, or the first of two. -1 if there is none. */
 int viewer_live_side(const struct viewer *viewer);
 bool viewer_is_live(const struct viewer *viewer);
+/* Whether a run is shown by its newest stretch alone. */
+bool viewer_shows_stretch(const struct viewer *viewer);
+/* For the title: " LIVE ", or more. The caller frees it. */
+NEVER_NULL char *viewer_live_state(struct viewer *viewer);
+/* What the figures cover when nothing is selected: "whole run" or "newest stretch". */
+const char *viewer_coverage(const struct viewer *viewer);
 
 #endif

@@ -26,6 +26,9 @@ static void measure_run(struct shown_run *run) {
         if (track->count > 0 && trace_lane(run->trace, track->lane)->kind == LANE_STREAM)
             run->gpu_work = stretch_union(run->gpu_work, stretch);
     }
+    if (run->part.is_stretch)
+        run->extent =
+            (struct stretch){-run->part.from_ns, max_i64(trace_run(run->trace)->wall_ns, 1)};
     if (run->gpu_work.from_ns > run->gpu_work.to_ns)
         run->gpu_work = run->extent;
     struct error not_measured = {0};

@@ -44,7 +44,8 @@ void open_event(struct viewer *viewer, struct target target) {
 
 void panel_toggle_whole_run(struct viewer *viewer) {
     if (!viewer->whole || !results_have_step(viewer->whole)) {
-        viewer_say(viewer, "There is no step to go by, so the figures are those of the whole run");
+        viewer_say(viewer, "There is no step to go by, so the figures are those of the %s",
+                   viewer_coverage(viewer));
         return;
     }
     viewer->panel.shows_whole_run = viewer->range.is_set || !viewer->panel.shows_whole_run;

@@ -1,5 +1,6 @@
 /* Draws the chart of steps. A column is one step, or stands for several by their mean or by the
- * slowest slow one. */
+ * slowest slow one. Where only the newest stretch is loaded, it is a time, with the steps that
+ * refreshes saw in it. */
 #include "tui/panels/step_chart.h"
 
 #include "base/units.h"
@@ -24,15 +25,27 @@ struct chart {
     int64_t selected; /* a step's number, or UNKNOWN */
 };
 
+static void widen_to_sightings(const struct sightings *sightings, double *usual_ns,
+                               double *longest_ns) {
+    struct sighting all = sightings_between(sightings, 0, TRACE_MAX_TIME);
+    *usual_ns = fmax(*usual_ns, (double)all.steps_ns / (double)max_i64(all.step_count, 1));
+    for (const struct sighting *bin = sightings->bins; bin < sightings->bins + SIGHTING_BINS; bin++)
+        *longest_ns =
+            fmax(*longest_ns,
+                 (double)max_i64(bin->slowest_ns, bin->steps_ns / max_i64(bin->step_count, 1)));
+}
+
 /* A low chart has more headroom, so that a slow step stands out. */
 static int64_t top_of(const struct viewer *viewer, int rows) {
     double top_ns = 1;
     for (int side = 0; side < viewer->run_count; side++) {
         const struct loop *loop = viewer_loop(viewer, side);
         double median = loop ? loop->time.median : 0;
-        if (loop)
-            top_ns = fmax(top_ns, fmin(fmax((double)loop->time.max, median * (rows > 1 ? 1.25 : 2)),
-                                       median * TALLEST_IN_MEDIANS));
+        double longest = loop ? (double)loop->time.max : 0;
+        if (viewer->runs[side].part.is_stretch)
+            widen_to_sightings(viewer->runs[side].sightings, &median, &longest);
+        top_ns = fmax(top_ns, fmin(fmax(longest, median * (rows > 1 ? 1.25 : 2)),
+                                   median * TALLEST_IN_MEDIANS));
     }
     return (int64_t)fmin(top_ns, (double)TRACE_MAX_TIME);
 }
@@ -54,6 +67,10 @@ static enum role role_of(const struct chart *chart, const struct step_group *gro
 static void add_level(const struct chart *chart, int level) {
     struct sheet *sheet = chart->sheet;
     array_for_each (group, &chart->groups) {
+        if (group->ns == UNKNOWN) {
+            sheet->x += chart->group_width;
+            continue;
+        }
         double share = fmin((double)group->ns / (double)chart->top_ns, 1);
         int64_t eighths = max_i64(llround(share * chart->rows * 8), 1) - level * 8;
         int end = sheet->x + chart->group_width;
@@ -110,9 +127,13 @@ static void add_axis(const struct chart *chart) {
     }
 }
 
-static char *caption_of(const struct loop *loop) {
-    return loop->slow_count ? xasprintf(" %s slow", units_count(loop->slow_count).text)
-                            : xstrdup("");
+static char *caption_of(const struct shown_run *run, const struct loop *loop) {
+    int64_t slow_count = loop ? loop->slow_count : 0;
+    if (run->part.is_stretch)
+        slow_count = sightings_between(run->sightings, 0, TRACE_MAX_TIME).slow_count;
+    return slow_count ? xasprintf(" %s slow%s", units_count(slow_count).text,
+                                  run->part.is_stretch ? " seen" : "")
+                      : xstrdup("");
 }
 
 static void add_margin(const struct chart *chart, int row, bool has_scale) {
@@ -128,16 +149,54 @@ static void add_margin(const struct chart *chart, int row, bool has_scale) {
                      side_letter(chart->side));
 }
 
+static void group_steps(struct chart *chart, const struct step_index *index, int columns) {
+    int count = step_index_group_count(index, columns);
+    for (int i = 0; i < count; i++)
+        array_push(&chart->groups, step_index_group(index, i, count));
+}
+
+static struct sighting sighting_of(const struct shown_run *run, int64_t from_ns, int part,
+                                   int parts) {
+    int64_t each_ns = (run->sightings->steps_until_ns - from_ns) / parts + 1;
+    return sightings_between(run->sightings, from_ns + part * each_ns,
+                             from_ns + (part + 1) * each_ns);
+}
+
+/* A group for each equal part of the time since the first step seen; empty where none was. */
+static void group_sightings(struct chart *chart, int columns) {
+    const struct shown_run *run = &chart->viewer->runs[chart->side];
+    int64_t from_ns = sightings_first_step_ns(run->sightings);
+    int count = (int)clamp_i64(sighting_of(run, from_ns, 0, 1).step_count, 0, max_i64(columns, 0));
+    for (int i = 0; i < count; i++) {
+        struct sighting seen = sighting_of(run, from_ns, i, count);
+        int64_t mean_ns = seen.step_count ? seen.steps_ns / seen.step_count : UNKNOWN;
+        array_push(&chart->groups,
+                   (struct step_group){.kind = seen.slow_count ? STEP_SLOW : STEP_STEADY,
+                                       .ns = seen.slow_count ? seen.slowest_ns : mean_ns});
+    }
+}
+
+static void add_time_axis(const struct chart *chart) {
+    const struct sightings *sightings = chart->viewer->runs[chart->side].sightings;
+    if (chart->groups.count > 0)
+        sheet_printf(chart->sheet, ROLE_FAINT, "as seen from %s to %s of the run",
+                     units_duration(sightings_first_step_ns(sightings)).text,
+                     units_duration(sightings->steps_until_ns).text);
+}
+
 static void add_run(struct chart *chart, bool has_scale) {
     struct sheet *sheet = chart->sheet;
     const struct loop *loop = viewer_loop(chart->viewer, chart->side);
     const struct step_index *index = viewer_steps(chart->viewer, chart->side);
-    char *caption = loop ? caption_of(loop) : xstrdup("");
+    const struct shown_run *run = &chart->viewer->runs[chart->side];
+    char *caption = caption_of(run, loop);
     int margin = has_scale ? SCALE_WIDTH : chart->viewer->run_count == 1 ? 6 : 8;
     int columns = sheet_room(sheet) - margin - (int)strlen(caption);
-    int count = index ? step_index_group_count(index, columns) : 0;
-    for (int i = 0; i < count; i++)
-        array_push(&chart->groups, step_index_group(index, i, count));
+    if (run->part.is_stretch)
+        group_sightings(chart, columns);
+    else if (index)
+        group_steps(chart, index, columns);
+    int count = (int)chart->groups.count;
     chart->group_width = count ? (int)min_i64(columns / count, WIDEST_STEP) : 0;
     for (int row = 0; row < chart->rows; row++) {
         add_margin(chart, row, has_scale);
@@ -149,7 +208,7 @@ static void add_run(struct chart *chart, bool has_scale) {
     }
     if (has_scale) {
         sheet_tab(sheet, margin);
-        add_axis(chart);
+        (run->part.is_stretch ? add_time_axis : add_axis)(chart);
         sheet_newline(sheet);
     }
     array_free(&chart->groups);

@@ -44,7 +44,9 @@ static struct split split_of(const struct viewer *viewer, const struct results *
         split.title =
             results->profiles[SIDE_A]->loop->step_count == 1 ? "This step" : "A mean step";
     else
-        split.title = viewer->range.is_set ? "The selection" : "The whole run";
+        split.title = viewer->range.is_set           ? "The selection"
+                      : viewer_shows_stretch(viewer) ? "The newest stretch"
+                                                     : "The whole run";
     if (!results->contrast.diff)
         return split;
     return (struct split){"Where it differs", .is_of_step = true,
@@ -137,7 +139,9 @@ static void add_devices(struct viewer *viewer, const struct results *results, st
         if (table->rows.count == 0)
             continue;
         panel_add_heading(viewer, sheet, side,
-                          viewer->range.is_set ? "For each GPU" : "For each GPU, in the whole run");
+                          viewer->range.is_set || viewer_shows_stretch(viewer)
+                              ? "For each GPU"
+                              : "For each GPU, in the whole run");
         sheet_table_text(sheet, table, true);
     }
 }
@@ -155,7 +159,7 @@ static void add_whole_run(struct viewer *viewer, struct sheet *sheet) {
     bool are_two = viewer->run_count == SIDE_COUNT;
     sheet_lead_to(sheet, (struct target){TARGET_CUSTOM});
     sheet_text(sheet, ROLE_KEY, viewer_key(viewer, ACTION_BY_STEP));
-    sheet_text(sheet, ROLE_TEXT, " whole run");
+    sheet_printf(sheet, ROLE_TEXT, " %s", viewer_coverage(viewer));
     for (int side = 0; side < viewer->run_count; side++) {
         const struct run_info *run = &viewer->whole->profiles[side]->run;
         const struct loop *loop = viewer_loop(viewer, side);
