@@ -7,7 +7,7 @@
 #include "trace/read/reader.h"
 
 enum {
-    FOLLOWED_RECORDS = 100000 /* as many as a refresh imports and analyses well within 200 ms */
+    FOLLOWED_RECORDS = 50000 /* as many as a refresh imports and analyses well within 200 ms */
 };
 
 /* `path` is any RUN. A stretch holds about `most_records` of its spools' records. */

@@ -1,6 +1,6 @@
 test_support = declare_dependency(
-  link_with: static_library('test-support', 'support/job.c', 'support/support.c', 'support/synthetic.c',
-    dependencies: [core, cmocka]),
+  link_with: static_library('test-support', 'support/job.c', 'support/recording.c',
+    'support/support.c', 'support/synthetic.c', dependencies: [core, cmocka]),
   dependencies: [core, cmocka])
 test_env = environment({
   'CUVIEW': cuview.full_path(),
@@ -30,4 +30,5 @@ foreach name : unit_tests
     suite: name.split('/')[0], timeout: 600)
 endforeach
 
+executable('live-view', '../bench/live_view.c', 'tui/driver.c', dependencies: test_support)
 executable('ranks-job', '../bench/ranks_job.c', dependencies: test_support)

@@ -29,7 +29,8 @@ struct viewer_options {
     int colours;   /* that the terminal has */
     bool is_plain; /* the output has no colours or attributes */
     int width, height;
-    /* Both NULL to leave a recording in progress as it was opened. */
+    /* With no `follow`, a recording in progress stays as it was opened. `reopen` is for where that
+     * gives a stretch. */
     reopen_fn *reopen;
     follow_fn *follow;
 };

@@ -169,7 +169,7 @@ const struct spool_windows *spool_own_windows(const struct spool *spool) {
 
 static bool is_outside(const struct spool_stretch *stretch, const struct new_event *event) {
     return max_i64(event->start_ns, event->end_ns) < stretch->from_ns ||
-           event->start_ns > stretch->to_ns;
+           event->start_ns >= stretch->to_ns;
 }
 
 void spool_add(struct spool *spool, const struct new_event *event) {

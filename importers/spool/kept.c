@@ -34,6 +34,10 @@ static const struct kind_rule {
     [SPOOL_NAMING_CALL] = {KEPT_EVENT, true},
 };
 
+_Static_assert(
+    SPOOL_KIND_COUNT == SPOOL_GRAPH_STEP + 1,
+    "a new kind that keeps coming needs a rule above, or a live view grows with the job");
+
 static enum kept_class class_of(struct kept_records *kept, const struct spool_record *record) {
     bool is_call = record->kind == SPOOL_CALL || record->kind == SPOOL_NAMING_CALL;
     if (!is_call || record->call.duration_ns < SLOW_CALL_NS || kept->slow_calls == MAX_SLOW_CALLS)

@@ -6,7 +6,7 @@
 
 /* What decides whether a stretch of time needs a record. */
 enum kept_class {
-    KEPT_ALWAYS,     /* it describes something, or is of a kind that kept.c does not list */
+    KEPT_ALWAYS,     /* it describes something, such as a thread or a frame */
     KEPT_EVENT,      /* a whole event, which the capture windows do not cut */
     KEPT_IN_WINDOWS, /* the same, where they do */
     KEPT_LEVEL,      /* it holds until the next of its thread, or the next heartbeat */

@@ -109,6 +109,10 @@ static void move_start(struct tail *tail) {
         else
             high_ns = middle_ns;
     }
+    /* What ends just there would be kept, though it does not overlap the stretch. */
+    while (tail->from_ns < tail->to_ns &&
+           count_from(&ends, tail->from_ns) != count_from(&ends, tail->from_ns + 1))
+        tail->from_ns++;
     array_free(&ends);
 }
 

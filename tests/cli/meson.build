@@ -2,4 +2,4 @@ foreach name : ['format-1', 'layers', 'manual', 'opening', 'spool-1', 'tap', 'th
   test('cli/' + name, tap, args: files(name + '.sh'), protocol: 'tap', env: test_env,
     depends: [cuview, manual, completions], suite: 'cli', timeout: 600)
 endforeach
-unit_tests += ['cli/lacks', 'cli/losses']
+unit_tests += ['cli/follow', 'cli/lacks', 'cli/losses']

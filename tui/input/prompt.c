@@ -22,7 +22,8 @@ enum {
 };
 
 static bool is_in_run(struct viewer *viewer, int64_t time_ns) {
-    struct stretch extent = viewer->runs[viewer->viewpoint.side].extent;
+    const struct shown_run *run = &viewer->runs[viewer->viewpoint.side];
+    struct stretch extent = stretch_moved(run->extent, run->part.from_ns);
     if (time_ns >= extent.from_ns && time_ns <= extent.to_ns)
         return true;
     viewer_warn(viewer, "%s is outside the run, which ends at %s", units_duration(time_ns).text,
@@ -34,6 +35,7 @@ static void go_to_times(struct viewer *viewer, struct stretch stretch) {
     int side = viewer->viewpoint.side;
     if (!is_in_run(viewer, stretch.from_ns))
         return;
+    stretch = stretch_moved(stretch, -viewer->runs[side].part.from_ns);
     history_remember(viewer);
     select_nothing(viewer);
     viewer->panel.is_maximised = false;

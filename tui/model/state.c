@@ -167,7 +167,7 @@ bool shown_run_is_live(const struct shown_run *run) {
 }
 
 int viewer_live_side(const struct viewer *viewer) {
-    for (int side = 0; viewer->live.reopen && side < viewer->run_count; side++)
+    for (int side = 0; viewer->live.follow && side < viewer->run_count; side++)
         if (shown_run_is_live(&viewer->runs[side]))
             return side;
     return -1;

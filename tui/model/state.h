@@ -342,8 +342,17 @@ static inline int64_t stretch_length(struct stretch stretch) {
     return stretch.to_ns - stretch.from_ns;
 }
 
+/* The time whose events are at hand. */
+static inline struct stretch shown_run_loaded(const struct shown_run *run) {
+    return (struct stretch){run->part.is_stretch ? 0 : run->extent.from_ns, run->extent.to_ns};
+}
+
 static inline struct stretch stretch_of(const struct event *event) {
     return (struct stretch){event->start_ns, event->end_ns};
+}
+
+static inline struct stretch stretch_moved(struct stretch stretch, int64_t by_ns) {
+    return (struct stretch){stretch.from_ns + by_ns, stretch.to_ns + by_ns};
 }
 
 static inline struct stretch stretch_union(struct stretch a, struct stretch b) {

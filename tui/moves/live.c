@@ -33,15 +33,10 @@ struct reopen_task {
     int64_t took_ns;
 };
 
-/* The time whose events are at hand. */
-static struct stretch loaded_of(const struct shown_run *run) {
-    return (struct stretch){run->part.is_stretch ? 0 : run->extent.from_ns, run->extent.to_ns};
-}
-
 /* With `fits`, the view held all of the last stretch. */
 static void show_the_end(struct viewer *viewer, int side, bool fits) {
     const struct shown_run *run = &viewer->runs[side];
-    struct stretch all = loaded_of(run);
+    struct stretch all = shown_run_loaded(run);
     int64_t reach_ns = stretch_length(viewport_stretch(viewer, side)) / 20 * 19;
     struct axis axis = viewer->viewpoint.axes[side];
     bool shows_start = run->part.is_stretch ? fits || reach_ns > all.to_ns
@@ -82,7 +77,7 @@ void live_begin(struct viewer *viewer) {
     if (side < 0)
         return;
     sight_shown_runs(viewer);
-    struct stretch all = loaded_of(&viewer->runs[side]);
+    struct stretch all = shown_run_loaded(&viewer->runs[side]);
     all.from_ns = max_i64(all.from_ns, all.to_ns - WIDEST_GROWTH_S * SECOND_NS);
     viewer->viewpoint.side = side;
     viewport_fit(viewer, side, all, 95);
@@ -160,6 +155,15 @@ static void move_viewpoint(struct viewpoint *viewpoint, int side, int64_t by_ns)
         viewpoint->cursor_ns += by_ns;
 }
 
+static void move_range(struct time_range *range, int side, bool is_active, int64_t by_ns) {
+    struct stretch *anchor = is_active ? &range->anchor : &range->other_anchor;
+    *anchor = stretch_moved(*anchor, by_ns);
+    range->free_end_ns += is_active ? by_ns : 0;
+    range->of[side] = stretch_moved(range->of[side], by_ns);
+    range->scopes[side].from_ns += by_ns;
+    range->scopes[side].to_ns += by_ns;
+}
+
 /* Keeps every remembered place at its moment of the run, as the run's time 0 moves. */
 static void move_places(struct viewer *viewer, int side, int64_t by_ns) {
     array_for_each (viewpoint, &viewer->past)
@@ -170,8 +174,9 @@ static void move_places(struct viewer *viewer, int side, int64_t by_ns) {
         if (viewer->marks[mark])
             move_viewpoint(viewer->marks[mark], side, by_ns);
     move_viewpoint(&viewer->viewpoint, side, by_ns);
-    viewer->highlight.of[side].from_ns += by_ns;
-    viewer->highlight.of[side].to_ns += by_ns;
+    viewer->highlight.of[side] = stretch_moved(viewer->highlight.of[side], by_ns);
+    if (viewer->range.is_set)
+        move_range(&viewer->range, side, side == viewer->viewpoint.side, by_ns);
 }
 
 static void forget_events(struct viewpoint *viewpoint) {
@@ -229,6 +234,8 @@ static void swap_runs(struct viewer *viewer, struct reopen_task *work) {
     viewer->whole = results_hold(work->results);
     viewer->panel.is_stale = true;
     runs_attach(viewer);
+    if (viewer->range.is_set)
+        range_restart(viewer);
     find_selection_again(viewer, viewer->viewpoint.events[viewer->viewpoint.side]);
     if (viewer->run_count == SIDE_COUNT && viewer->viewpoint.is_locked &&
         is_aligned_on_first_work(&viewer->viewpoint))
@@ -255,9 +262,14 @@ static bool has_news(const struct viewer *viewer, const struct reopen_task *work
     return false;
 }
 
-/* Whether to put off a refresh, which would cancel a running jump and drop a range's results. */
+/* Whether to put off a refresh, which would cancel a running jump and drop a range's results. A
+ * range of times may reach beyond a stretch, and so needs the whole run; steps are the stretch's
+ * own. */
 static bool must_hold_still(struct viewer *viewer) {
-    return viewer->range.is_set || workers_pending(viewer->workers, TASK_JUMP, NULL);
+    const struct time_range *range = &viewer->range;
+    bool needs_whole = viewer_shows_stretch(viewer) && !range->scopes[SIDE_A].has_steps &&
+                       !range->scopes[SIDE_B].has_steps;
+    return (range->is_set && !needs_whole) || workers_pending(viewer->workers, TASK_JUMP, NULL);
 }
 
 static void sight_news(struct viewer *viewer, const struct reopen_task *work) {
