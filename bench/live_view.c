@@ -78,10 +78,11 @@ int main(int count, char **arguments) {
         times[i] = refresh(driver);
     }
     qsort(times, REFRESHES, sizeof *times, by_size);
+    int64_t median_ns = times[REFRESHES / 2];
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     (void)printf("%.1f s | %.0f / %.0f ms | %.0f MB |\n", (double)opening_ns / 1e9,
-                 (double)times[REFRESHES / 2] / 1e6, (double)times[REFRESHES - 1] / 1e6,
+                 (double)median_ns / 1e6, (double)times[REFRESHES - 1] / 1e6,
                  (double)usage.ru_maxrss * 1024 / 1e6);
     driver_close(driver);
     follower_free(follower);

@@ -127,8 +127,7 @@ static void trim_all(struct tail *tail) {
             tail->kept_count += file->list.count;
         }
     }
-    tail->trim_at =
-        2 * (tail->kept_count > tail->most_records ? tail->kept_count : tail->most_records);
+    tail->trim_at = tail->kept_count + tail->kept_count / 2 + 2 * tail->most_records;
 }
 
 static void keep(void *context, const struct spool_item *item) {

@@ -30,8 +30,7 @@ struct trim {
     struct map levels;   /* from a thread to the place of its last state, plus 1 */
     struct map payloads; /* from a tid to the place of its waiting payload, plus 1 */
     struct map requests; /* from an open request's id to the place of its first record, plus 1 */
-    struct map started;  /* from a start/end range's id to its place in `started_units`, plus 1 */
-    ARRAY(struct unit) started_units;
+    struct map started, started_payloads; /* the same, from a start/end range's id */
     struct id_cache stack_numbers;
     ARRAY(struct unit_stack) stacks;
     struct id_cache folds; /* from a key to the place of the record that counts them, plus 1 */
@@ -186,16 +185,18 @@ static void trim_range(struct trim *trim, struct kept_record *record) {
     struct spool_item item = unpacked(trim, record);
     int64_t key = item.record.range.key;
     struct unit unit = {record, take_payload(trim, &item.record), key};
-    const int64_t *started = map_find(&trim->started, key);
+    struct kept_record *started = record_at(trim, map_find(&trim->started, key));
     if (record->kind == SPOOL_PUSH || record->kind == SPOOL_POP) {
         trim_nested(trim, &item, unit);
     } else if (record->kind == SPOOL_MARK) {
         end_range(trim, unit, unit);
     } else if (record->kind == SPOOL_START && !started) {
-        array_push(&trim->started_units, unit);
-        *map_put(&trim->started, key) = (int64_t)trim->started_units.count;
+        *map_put(&trim->started, key) = place_of(trim, record);
+        *map_put(&trim->started_payloads, key) = unit.payload ? place_of(trim, unit.payload) : 0;
     } else if (record->kind == SPOOL_STOP && started) {
-        end_range(trim, trim->started_units.items[*started - 1], unit);
+        struct kept_record *payload = record_at(trim, map_find(&trim->started_payloads, key));
+        end_range(trim, (struct unit){started, payload}, unit);
+        map_remove(&trim->started_payloads, key);
         map_remove(&trim->started, key);
     } else {
         drop_unit(unit);
@@ -293,7 +294,7 @@ void trim_records(struct kept_records *kept, const struct trim_stretch *stretch)
     map_free(&trim.payloads);
     map_free(&trim.requests);
     map_free(&trim.started);
-    array_free(&trim.started_units);
+    map_free(&trim.started_payloads);
     id_cache_free(&trim.stack_numbers);
     array_for_each (stack, &trim.stacks)
         array_free(&stack->units);

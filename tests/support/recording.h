@@ -25,7 +25,7 @@ struct recording_plan {
 
 NEVER_NULL struct recording *recording_start(const char *path, struct recording_plan plan);
 /* Writes that many more steps. Returns the events written so far. */
-int64_t recording_add(struct recording *recording, int steps);
-void recording_free(struct recording *recording);
+int64_t recording_add(struct recording *job, int steps);
+void recording_free(struct recording *job);
 
 #endif
