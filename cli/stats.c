@@ -117,9 +117,11 @@ static bool load_and_print(const struct invocation *call, const struct choice *c
                            const struct scope *scope, struct opened_run *run, struct error *error) {
     enum profile_detail detail = PROFILE_OVERVIEW;
     bool only_streams = true;
+    struct scope wanted = *scope;
     array_for_each (report, &choice->reports) {
         detail = (*report)->detail > detail ? (*report)->detail : detail;
         only_streams = only_streams && !(*report)->make;
+        wanted.lists_every_range |= (*report)->lists_every_range;
     }
     const char *path = call->operands.items[0];
     struct scope resolved = *scope;
@@ -128,7 +130,7 @@ static bool load_and_print(const struct invocation *call, const struct choice *c
         return false;
     }
     run->profile = reports_profile(call, path, run->trace,
-                                   only_streams ? &(struct scope){0} : scope, detail, error);
+                                   only_streams ? &(struct scope){0} : &wanted, detail, error);
     if (!run->profile)
         return false;
     run->input.run.profile = run->profile;
@@ -173,7 +175,7 @@ const struct command stats_command = {
         "By default it prints those of these that have rows: nvtx_sum, osrt_sum, openacc_sum, "
         "cuda_api_sum, cuda_gpu_kern_sum, cuda_gpu_mem_time_sum, cuda_gpu_mem_size_sum, "
         "comm_sum, cpu_function_sum, ncu_sum.\n\n"
-        "On request: step_trace, critical_path_sum, source_sum, operator_sum, "
+        "On request: step_trace, window_trace, critical_path_sum, source_sum, operator_sum, "
         "cuda_gpu_kern_gb_sum, cuda_gpu_sum, "
         "cuda_kern_exec_sum, nvtx_gpu_proj_sum, mpi_event_sum, mpi_msg_size_sum, "
         "cuda_gpu_occupancy_sum, cpu_thread_sum, rank_sum, cuda_gpu_trace, cuda_api_trace, "

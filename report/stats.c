@@ -1,6 +1,7 @@
 #include "report/stats.h"
 
 #include "report/stats_steps.h"
+#include "report/stats_windows.h"
 #include "report/tables_code.h"
 #include "report/tables_comm.h"
 
@@ -27,7 +28,8 @@ static struct table *stats_operators(const struct stats_input *input) {
 }
 
 static const struct stats_report reports[] = {
-    {"nvtx_sum", "nvtxsum", "NVTX ranges", true, PROFILE_ROWS, stats_ranges},
+    {"nvtx_sum", "nvtxsum", "NVTX ranges", true, PROFILE_ROWS, stats_ranges,
+     .lists_every_range = true},
     {"osrt_sum", "osrtsum", "OS calls", true, PROFILE_ROWS, stats_os_calls},
     {"openacc_sum", "openaccsum", "OpenACC regions", true, PROFILE_ALL, stats_openacc},
     {"cuda_api_sum", "cudaapisum", "CUDA calls", true, PROFILE_ROWS, stats_calls},
@@ -48,7 +50,7 @@ static const struct stats_report reports[] = {
     {"cuda_kern_exec_sum", "kernexecsum", "Launches: call, queue and kernel", false, PROFILE_ALL,
      stats_timings},
     {"nvtx_gpu_proj_sum", NULL, "NVTX ranges projected onto the GPU", false, PROFILE_ALL,
-     stats_projections},
+     stats_projections, .lists_every_range = true},
     {"cuda_gpu_occupancy_sum", NULL, "Theoretical occupancy by launch shape", false, PROFILE_ROWS,
      stats_occupancy},
     {"mpi_event_sum", NULL, "MPI calls", false, PROFILE_ROWS, stats_mpi_calls},
@@ -59,6 +61,7 @@ static const struct stats_report reports[] = {
     {"operator_sum", NULL, "Operators", false, PROFILE_OVERVIEW, stats_operators},
     {"critical_path_sum", NULL, "The critical path", .stream = stats_critical_path},
     {"step_trace", NULL, "Each step", .stream = stats_step_trace},
+    {"window_trace", NULL, "Each window", .stream = stats_window_trace},
     {"cuda_gpu_trace", "gputrace", "Each GPU operation", .stream = stats_gpu_trace},
     {"cuda_api_trace", "cudaapitrace", "Each CUDA call", .stream = stats_call_trace},
     {"cuda_event_trace", NULL, "GPU work and gaps between CUDA event records",

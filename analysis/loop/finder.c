@@ -92,7 +92,7 @@ static void remark_on_outer(struct finder *finder, const struct repeat *step,
 static void cut_by_family(struct finder *finder, uint32_t row, const struct repeat *repeat) {
     struct pass *pass = finder->pass;
     for (uint32_t id = 1; id <= trace_counts(pass->trace)->types; id++)
-        finder->marker_types[id] = trace_type(pass->trace, id)->kind == EVENT_RANGE &&
+        finder->marker_types[id] = trace_type_outline(pass->trace, id)->kind == EVENT_RANGE &&
                                    catalog_facts(pass->catalog, id)->row == row;
     step_ranges_cut(pass, finder->sequence, finder->marker_types, &finder->found->steps);
     finder->found->method =
@@ -103,7 +103,10 @@ static void cut_by_family(struct finder *finder, uint32_t row, const struct repe
 
 static void cut_by_launches(struct finder *finder, const struct found_loop *loop) {
     const struct run_info *run = trace_run(finder->pass->trace);
-    cut_by_repeat(finder->sequence, loop->step, run->state == RUN_COMPLETE, &finder->found->steps);
+    enum edges edges = run->state == RUN_COMPLETE ? EDGES_OF_PROGRAM : EDGES_CUT_SHORT;
+    if (finder->pass->request.scope.window.is_set && finder->pass->profile->run.wall_is_guessed)
+        edges = EDGES_OF_WINDOW;
+    cut_by_repeat(finder->sequence, loop->step, edges, &finder->found->steps);
     if (finder->found->steps.count == 0)
         return;
     finder->found->method = finder->sequence->is_of_calls ? "by the MPI calls that repeat"
@@ -152,7 +155,7 @@ static bool find_by_marker(struct finder *finder, const char *marker, struct err
     struct steps *steps = &finder->found->steps;
     for (int are_ranges = true; are_ranges >= 0 && steps->count == 0; are_ranges--) {
         for (uint32_t id = 1; id <= trace_counts(pass->trace)->types; id++) {
-            enum event_kind kind = trace_type(pass->trace, id)->kind;
+            enum event_kind kind = trace_type_outline(pass->trace, id)->kind;
             finder->marker_types[id] =
                 (are_ranges || finder->sequence->is_of_calls ? kind == EVENT_RANGE
                                                              : event_is_gpu_work(kind)) &&
@@ -177,8 +180,9 @@ static bool find_by_marker(struct finder *finder, const char *marker, struct err
 }
 
 static int64_t count_markers(struct finder *finder, uint32_t process) {
-    struct scan_filter filter = scan_everything();
-    filter.lane_kinds = LANE_BIT(LANE_STREAM) | LANE_BIT(LANE_RANGES) | LANE_BIT(LANE_SPANS);
+    const struct scope whole = scope_of_loop(&finder->pass->request.scope);
+    struct scan_filter filter =
+        scope_scan(&whole, LANE_BIT(LANE_STREAM) | LANE_BIT(LANE_RANGES) | LANE_BIT(LANE_SPANS));
     filter.process = process;
     filter.types = finder->marker_types;
     return scan_count(finder->pass->trace, &filter, NULL);

@@ -12,6 +12,7 @@
 #include "analysis/profile/lacks.h"
 #include "analysis/profile/loop.h"
 #include "analysis/profile/scope.h"
+#include "analysis/profile/sensors.h"
 #include "base/intern.h"
 
 /* Within a row: one grid and block of a kernel, one pair of memory kinds of a copy, one exact
@@ -43,6 +44,9 @@ struct row {
      * keys, or 0. */
     uint64_t previous_key, next_key, range_key;
     ARRAY(struct variant) variants; /* the most time first */
+    /* Of a family of very many ranges: those that have no variant or projection of their own, but
+     * share one that bears the row's name. Empty if the scope `lists_every_range`. */
+    ARRAY(uint32_t) folded_types;
 };
 
 /* The launches of one kernel type on one device, from which occupancy follows. */
@@ -158,6 +162,7 @@ struct profile {
     ARRAY(struct thread_time) threads; /* those with anything to show, the busiest first */
     ARRAY(struct rank_time) ranks;     /* empty for a single process */
     struct communication communication;
+    struct sensors sensors;
     struct path_shares path;      /* where there is a loop, only its steady profile has them */
     struct finding_list findings; /* the costliest first */
     struct finding_list minor_findings; /* too cheap to show */
