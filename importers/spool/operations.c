@@ -71,7 +71,8 @@ static void flush_skips(struct spool_operations *operations) {
 }
 
 /* Only their number matters, so like operations before one window share an entry. */
-static void skip(struct spool_operations *operations, const struct entry *entry, size_t window) {
+static void skip(struct spool_operations *operations, const struct entry *entry, size_t window,
+                 int64_t count) {
     const struct message *message = &entry->operation.message;
     int64_t key[] = {
         entry->process, (int64_t)window, entry->operation.role, (intptr_t)message->group,
@@ -83,7 +84,7 @@ static void skip(struct spool_operations *operations, const struct entry *entry,
         array_push(&operations->skips, *entry);
         *place = (uint32_t)operations->skips.count;
     }
-    operations->skips.items[*place - 1].skipped++;
+    operations->skips.items[*place - 1].skipped += count;
 }
 
 static void put_off(struct spool *spool, const struct operation *operation) {
@@ -98,7 +99,7 @@ static void put_off(struct spool *spool, const struct operation *operation) {
     if (window < windows->count && windows->items[window].from_ns <= operation->event.end_ns)
         sorter_add(spool->operations->sorter, 0, &entry);
     else
-        skip(spool->operations, &entry, window);
+        skip(spool->operations, &entry, window, 1 + spool->more_like_it);
 }
 
 void spool_add_operation(struct spool *spool, struct operation *operation) {
