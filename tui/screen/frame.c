@@ -38,9 +38,7 @@ static void draw_title(struct viewer *viewer, struct canvas *canvas) {
     struct pen pen = row_pen(canvas, 0);
     canvas_fill(canvas, (struct rect){0, 0, canvas->width, 1}, ' ', title);
     if (viewer_is_live(viewer)) {
-        char *state = viewer->live.is_following
-                          ? xstrdup(" LIVE ")
-                          : xasprintf(" PAUSED: %s follows ", viewer_key(viewer, ACTION_FOLLOW));
+        char *state = viewer_live_state(viewer);
         pen_text_at_end(&pen, appearance_style(appearance, ROLE_BRAND), state);
         free(state);
     }
@@ -303,8 +301,9 @@ static void draw_basis(struct viewer *viewer, struct pen *pen) {
     bool by_step = viewer_goes_by_step(viewer);
     int end = pen->end;
     draw_badge(viewer, pen, ROLE_TITLE,
-               xasprintf(by_step ? " per step (%s whole run) " : " whole run (%s per step) ",
-                         viewer_key(viewer, ACTION_BY_STEP)));
+               xasprintf(" %s (%s %s) ", by_step ? "per step" : viewer_coverage(viewer),
+                         viewer_key(viewer, ACTION_BY_STEP),
+                         by_step ? viewer_coverage(viewer) : "per step"));
     array_push(&viewer->hotspots,
                (struct hotspot){{pen->end, pen->y, end - pen->end, 1}, ACTION_BY_STEP});
 }

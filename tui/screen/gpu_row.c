@@ -210,7 +210,7 @@ static void draw_communication(struct pane *pane, const struct gpu_load *load) {
 }
 
 static const char *doubt_idleness(const struct pane *pane, uint32_t lane, struct stretch stretch) {
-    struct stretch run = pane->viewer->runs[pane->side].extent;
+    struct stretch run = shown_run_loaded(&pane->viewer->runs[pane->side]);
     return lacks_doubt_idleness(viewer_lacks(pane->viewer, pane->side), pane->trace,
                                 trace_lane(pane->trace, lane)->process,
                                 stretch.from_ns == UNKNOWN ? run.from_ns : stretch.from_ns,
@@ -272,7 +272,7 @@ static struct busy_figure figure_of(const struct pane *pane, uint32_t lane,
                                     const struct gpu_load *load) {
     const struct zoom_grid *grid = &pane->painter.grid;
     const struct lack_list *lacks = viewer_lacks(pane->viewer, pane->side);
-    struct stretch run = pane->viewer->runs[pane->side].extent;
+    struct stretch run = shown_run_loaded(&pane->viewer->runs[pane->side]);
     int64_t from_ns = max_i64(run.from_ns, grid->start_ns),
             to_ns = min_i64(run.to_ns, grid_end(grid));
     int64_t seen_ns = lacks_recorded_ns(lacks, from_ns, to_ns);

@@ -43,7 +43,10 @@ static void draw_run_facts(struct viewer *viewer, struct pen *pen, int side) {
     if (run->state != RUN_COMPLETE)
         add_fact(pen, warning, "", run->state == RUN_LIVE ? "live" : "cut short");
     add_fact(pen, appearance_style(&viewer->appearance, ROLE_TEXT),
-             run->wall_is_guessed ? "events span " : "", units_duration(run->wall_ns).text);
+             viewer->runs[side].part.is_stretch ? "newest "
+             : run->wall_is_guessed             ? "events span "
+                                                : "",
+             units_duration(run->wall_ns).text);
     if (profile && profile->gpus)
         add_fact(pen, faint, "",
                  profile->gpus + (text_starts_with(profile->gpus, "NVIDIA ") ? 7 : 0));
@@ -126,7 +129,7 @@ static void label_phase(struct viewer *viewer, struct canvas *canvas, int side, 
 
 static void label_phases(struct viewer *viewer, struct canvas *canvas, int side) {
     const struct loop *loop = viewer_loop(viewer, side);
-    if (!loop)
+    if (!loop || viewer->runs[side].part.is_stretch)
         return;
     bool is_from_start = !trace_run(viewer->runs[side].trace)->wall_is_guessed;
     const char *name = is_from_start ? "set-up" : "before the steps";
@@ -153,7 +156,7 @@ static void draw_overview(struct viewer *viewer, struct canvas *canvas, int side
                 canvas, x + column, y,
                 appearance_height_glyph(appearance, appearance_eighths(busy_ns, grid.cell_ns)),
                 appearance_style(appearance, side == SIDE_A ? ROLE_RUN_A : ROLE_RUN_B));
-        else
+        else if (busy_ns != UNKNOWN)
             canvas_put(canvas, x + column, y, appearance_glyph(appearance, GLYPH_DOT),
                        appearance_style(appearance, ROLE_FAINT));
     }
@@ -172,7 +175,7 @@ static int64_t ruler_origin(const struct viewer *viewer, int side) {
     if (viewer->run_count == SIDE_COUNT && viewer->viewpoint.is_locked)
         return viewer->viewpoint.origins[side];
     const struct step *step = step_view_current(viewer, side);
-    return step && !shows_whole_runs(viewer) ? step->start_ns : 0;
+    return step && !shows_whole_runs(viewer) ? step->start_ns : -viewer->runs[side].part.from_ns;
 }
 
 /* Draws the ruler and the cursor's mark. Over a label, the mark is an underline. */
