@@ -1,4 +1,4 @@
-/* Follows a recording in progress, never so often that it costs more than a fifth of a core. A long
+/* Follows a recording in progress, as a rule within a fifth of a core. A long
  * one comes by its newest stretch while it is followed, and whole once it is paused. */
 #include "tui/moves/live.h"
 
@@ -15,6 +15,7 @@
 
 enum {
     REST_PER_WORK = 4,
+    LONGEST_STRETCH_REST_S = 3,
     LONGEST_IDLE_PAUSE_S = 8,
     WIDEST_GROWTH_S = 10, /* a view of the whole run widens up to this, then scrolls */
 };
@@ -279,10 +280,20 @@ static void sight_news(struct viewer *viewer, const struct reopen_task *work) {
                   work->results->steps[side].steps);
 }
 
+static bool has_stretch(const struct reopen_task *work) {
+    return work->parts[SIDE_A].is_stretch || work->parts[SIDE_B].is_stretch;
+}
+
+/* The work for a stretch grows with the time since the last, so a rest in proportion to it could
+ * grow without end. */
+static int64_t rest_after(const struct reopen_task *work) {
+    int64_t rest_ns = work->live.is_loading_whole ? 0 : work->took_ns * REST_PER_WORK;
+    return has_stretch(work) ? min_i64(rest_ns, LONGEST_STRETCH_REST_S * SECOND_NS) : rest_ns;
+}
+
 /* While it is paused, a stretch only adds to the sightings. */
 static bool may_swap(struct viewer *viewer, const struct reopen_task *work) {
-    bool has_stretch = work->parts[SIDE_A].is_stretch || work->parts[SIDE_B].is_stretch;
-    return (viewer->live.is_following || !has_stretch) && !must_hold_still(viewer) &&
+    return (viewer->live.is_following || !has_stretch(work)) && !must_hold_still(viewer) &&
            text_equal(work->filter.source, viewer->filter.source);
 }
 
@@ -292,8 +303,7 @@ static void finish_reopen(struct task *task, struct viewer *viewer) {
     bool is_new = !work->problem.message && has_news(viewer, work);
     live->pause_ns =
         is_new ? SECOND_NS : min_i64(live->pause_ns * 2, LONGEST_IDLE_PAUSE_S * SECOND_NS);
-    int64_t rest_ns = work->live.is_loading_whole ? 0 : work->took_ns * REST_PER_WORK;
-    live->due_ns = monotonic_ns() + max_i64(live->pause_ns, rest_ns);
+    live->due_ns = monotonic_ns() + max_i64(live->pause_ns, rest_after(work));
     live->is_loading_whole = false;
     if (work->problem.message)
         viewer_warn(viewer, "Cannot refresh: %s", work->problem.message);

@@ -1,4 +1,4 @@
-/* Follows a recording in progress, never so often that it costs more than a fifth of a core. A long
+/* Follows a recording in progress, as a rule within a fifth of a core. A long
  * one comes by its newest stretch while it is followed, and whole once it is paused. */
 #ifndef TUI_MOVES_LIVE_H
 #define TUI_MOVES_LIVE_H
