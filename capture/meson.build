@@ -6,18 +6,24 @@ sources += shared_with_injection + files(
   'converter.c',
   'injection.c',
   'job.c',
+  'last_resort.c',
   'launch.c',
   'naming.c',
+  'nvml.c',
   'perf.c',
   'perf_rings.c',
   'polling.c',
   'recorder.c',
   'roll.c',
   'sample_stacks.c',
+  'schedule.c',
+  'sensors.c',
   'slot.c',
   'symbols.c',
   'target.c',
   'tasks.c',
+  'tenants.c',
+  'trigger.c',
   'unwind.c',
 )
 
@@ -52,6 +58,9 @@ injection_sources = shared_with_injection + files(
   'inject/exits.c',
   'inject/filter.c',
   'inject/frames.c',
+  'inject/gate.c',
+  'inject/held_calls.c',
+  'inject/held_ranges.c',
   'inject/modules.c',
   'inject/mpi/abi.c',
   'inject/mpi/groups.c',
@@ -68,6 +77,7 @@ injection_sources = shared_with_injection + files(
   'inject/queue.c',
   'inject/session.c',
   'inject/stacks.c',
+  'inject/tally.c',
 )
 if have_nvtx
   injection_sources += files('inject/nvtx.c')

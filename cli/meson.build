@@ -20,5 +20,6 @@ sources += files(
   'slice.c',
   'stats.c',
   'summary.c',
+  'trigger.c',
   'view.c',
 )

@@ -32,10 +32,11 @@ static const struct kind_rule {
     [SPOOL_MPI_REQUEST] = {KEPT_MPI},
     [SPOOL_PAYLOAD] = {KEPT_PAYLOAD},
     [SPOOL_NAMING_CALL] = {KEPT_EVENT, true},
+    [SPOOL_SENSOR] = {KEPT_IN_WINDOWS, true},
 };
 
 _Static_assert(
-    SPOOL_KIND_COUNT == SPOOL_GRAPH_STEP + 1,
+    SPOOL_KIND_COUNT == SPOOL_SENSOR + 1,
     "a new kind that keeps coming needs a rule above, or a live view grows with the job");
 
 static enum kept_class class_of(struct kept_records *kept, const struct spool_record *record) {

@@ -37,13 +37,8 @@ struct trim {
 };
 
 bool trim_needs(const struct trim_stretch *stretch, int64_t start_ns, int64_t end_ns) {
-    const struct spool_windows *windows = stretch->windows;
-    if (end_ns < stretch->from_ns)
-        return false;
-    if (end_ns > stretch->to_ns || !windows->wanted)
-        return true;
-    size_t next = spool_windows_find(windows, start_ns);
-    return next < windows->count && windows->items[next].from_ns <= end_ns;
+    return end_ns >= stretch->from_ns &&
+           (end_ns > stretch->to_ns || spool_windows_touch(stretch->windows, start_ns, end_ns));
 }
 
 static void drop(struct kept_record *record) {
