@@ -67,6 +67,7 @@ sources += files(
   'spool/graphs.c',
   'spool/ids.c',
   'spool/import.c',
+  'spool/kept.c',
   'spool/lacks.c',
   'spool/memory.c',
   'spool/mpi.c',
@@ -77,6 +78,8 @@ sources += files(
   'spool/readings.c',
   'spool/run.c',
   'spool/stacks.c',
+  'spool/tail.c',
+  'spool/trim.c',
   'spool/waits.c',
   'spool/windows.c',
 )

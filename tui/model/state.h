@@ -9,10 +9,12 @@
 #include "analysis/path/cause.h"
 #include "analysis/path/prediction.h"
 #include "tui/config/settings.h"
+#include "tui/model/following.h"
 #include "tui/model/lanes.h"
 #include "tui/model/projected_rows.h"
 #include "tui/model/requests.h"
 #include "tui/model/results.h"
+#include "tui/model/sightings.h"
 #include "tui/model/workers.h"
 #include "tui/term/keys.h"
 #include "tui/widgets/sheet.h"
@@ -29,10 +31,14 @@ struct shown_run {
     struct stacks *stacks;
     const struct measurements *measurements;
     struct measurements *own_measurements; /* where the run is Nsight Compute's */
-    struct stretch extent;                 /* the whole run */
+    struct stretch extent;                 /* the whole run, which starts before a stretch's 0 */
     struct stretch gpu_work;               /* first to last; the whole run if it has none */
 
-    ARRAY(int64_t) overview; /* busy time for each column of the strip */
+    void *follower;
+    struct run_part part;        /* that `trace` holds */
+    struct sightings *sightings; /* NULL unless it has been live */
+
+    ARRAY(int64_t) overview; /* busy time for each column of the strip; UNKNOWN where not seen */
     struct zoom_grid overview_grid;
 };
 
@@ -257,8 +263,12 @@ struct queued_input {
 };
 
 struct live {
-    struct trace *(*reopen)(const char *path, const struct progress *progress, struct error *error);
+    reopen_fn *reopen;
+    follow_fn *follow;
     bool is_following;
+    bool has_asked_for_whole; /* since it was paused */
+    bool is_loading_whole;
+    bool has_sighted_first; /* the steps of the runs as they were opened */
     int64_t due_ns, pause_ns;
 };
 
@@ -333,8 +343,17 @@ static inline int64_t stretch_length(struct stretch stretch) {
     return stretch.to_ns - stretch.from_ns;
 }
 
+/* The time whose events are at hand. */
+static inline struct stretch shown_run_loaded(const struct shown_run *run) {
+    return (struct stretch){run->part.is_stretch ? 0 : run->extent.from_ns, run->extent.to_ns};
+}
+
 static inline struct stretch stretch_of(const struct event *event) {
     return (struct stretch){event->start_ns, event->end_ns};
+}
+
+static inline struct stretch stretch_moved(struct stretch stretch, int64_t by_ns) {
+    return (struct stretch){stretch.from_ns + by_ns, stretch.to_ns + by_ns};
 }
 
 static inline struct stretch stretch_union(struct stretch a, struct stretch b) {
@@ -371,5 +390,11 @@ bool shown_run_is_live(const struct shown_run *run);
 /* The live run, or the first of two. -1 if there is none. */
 int viewer_live_side(const struct viewer *viewer);
 bool viewer_is_live(const struct viewer *viewer);
+/* Whether a run is shown by its newest stretch alone. */
+bool viewer_shows_stretch(const struct viewer *viewer);
+/* For the title: " LIVE ", or more. The caller frees it. */
+NEVER_NULL char *viewer_live_state(struct viewer *viewer);
+/* What the figures cover when nothing is selected: "whole run" or "newest stretch". */
+const char *viewer_coverage(const struct viewer *viewer);
 
 #endif
