@@ -4,6 +4,7 @@
 #include "analysis/analysis.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "capture/trigger.h"
 #include "cli/follow.h"
 #include "cli/reports.h"
 #include "cli/run.h"
@@ -113,11 +114,17 @@ static int open_runs(const struct invocation *call, const struct scope *given,
     return EXIT_DONE;
 }
 
+static bool trigger(const char *path, struct error *error) {
+    int64_t ranks;
+    return trigger_run(path, TRIGGER_DEFAULT_NS, false, &ranks, error);
+}
+
 int screen_set_up(const struct invocation *call, bool follows, struct screen_setup *setup) {
     *setup =
         (struct screen_setup){.options = {.settings = &setup->settings, .charset = call->charset}};
     setup->options.reopen = follows ? run_open : NULL;
     setup->options.follow = follows ? follower_open : NULL;
+    setup->options.trigger = follows ? trigger : NULL;
     struct report_options given;
     if (!reports_read_options(call, &given))
         return EXIT_USAGE;

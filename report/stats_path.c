@@ -19,7 +19,7 @@ static bool make_model(struct model *model, const struct model_source *source,
         buffer_printf(
             to->remarks,
             "critical_path_sum includes set-up and warm-up; --steps %lld: leaves those out",
-            (long long)(loop->first_step + loop->warm_up_count));
+            (long long)loop->first_step + loop->warm_up_count);
     if (model->graph || !loop)
         return true;
     model_free(model);

@@ -262,7 +262,7 @@ struct track {
 };
 
 /* In each launch of their CUDA graph, the node `to` starts after the node `from` has ended. Both
- * are kernels, copies or memsets, by their graph node ids: other nodes are bridged over. A node
+ * are graph node ids. Nodes without work may or may not have been bridged over. A node
  * that follows none has one edge, from UNKNOWN. So a node that no edge leads to is one of which
  * nothing is known, and then the order of its whole launch is in doubt. */
 struct graph_edge {

@@ -105,6 +105,7 @@ struct viewer *viewer_new(const struct viewer_options *options, struct error *er
     viewer->colours = options->colours;
     viewer->live.reopen = options->reopen;
     viewer->live.follow = options->follow;
+    viewer->live.trigger = options->trigger;
     viewer->appearance.charset = options->settings->ascii ? CHARSET_ASCII : options->charset;
     viewer->appearance.is_plain = options->is_plain;
     viewer->layout_choice = options->settings->layout;

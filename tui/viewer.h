@@ -33,6 +33,7 @@ struct viewer_options {
      * gives a stretch. */
     reopen_fn *reopen;
     follow_fn *follow;
+    bool (*trigger)(const char *path, struct error *error); /* opens a window; may be NULL */
 };
 
 /* It closes the traces even if it fails. */

@@ -96,8 +96,9 @@ static void adopt(const struct link *link, const struct operation_node *work) {
 
 static void add_operations(const struct link *link, struct operation_node *first) {
     struct builder *builder = link->builder;
-    bool is_graph = strstr(link->name, "GraphLaunch") && first->end;
+    bool has_work = first->end != 0, is_graph = has_work && strstr(link->name, "GraphLaunch");
     uint32_t submit = 0;
+    uint32_t track = first->event.track;
     for (struct operation_node *at = first; at; at = next_of(builder, at)) {
         if (!is_graph)
             streams_queue(builder->streams, at);
@@ -116,9 +117,9 @@ static void add_operations(const struct link *link, struct operation_node *first
     }
     if (is_graph)
         streams_queue_graph(builder->streams, first);
-    if (first->end)
+    if (has_work)
         link->caller->lane = array_last(&builder->calls)->lane =
-            trace_track(builder->trace, first->event.track)->lane;
+            trace_track(builder->trace, track)->lane;
 }
 
 /* Where the source does not say what it names, it is taken to be the thread's last stream. */

@@ -97,7 +97,7 @@ static bool finish(struct pass *pass, void *state, struct error *error) {
     if (ok && model.graph)
         keep_shares(shares_of(profile), &model.path);
     array_for_each (finding, findings_of(profile))
-        if (ok && !model.why_not)
+        if (ok && model.graph && !model.why_not)
             find_gain(pass, &model, finding);
     findings_sort(findings_of(profile), finding_compare_gains);
     model_free(&model);
@@ -139,7 +139,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector gains_collector = {
     .name = "gains",
-    .version = 2,
+    .version = 3,
     .detail = PROFILE_OVERVIEW,
     .needs = {&loop_collector, &steps_collector, &findings_collector, &totals_collector,
               &time_collector, &communication_collector},

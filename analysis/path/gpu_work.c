@@ -6,6 +6,7 @@
 enum {
     MOST_SKEW_NS = 1000000,
     PROMPT_NS = 3000,
+    MOST_PASSED = 256,    /* nodes without work, before one that has some */
     MOST_CONCURRENT = 64, /* in one lane, among which to look for the work before */
 };
 
@@ -107,6 +108,29 @@ static void follow(struct builder *builder, uint32_t end, const struct operation
     graph_add_edge(builder->graph, end, operation->start, kind);
 }
 
+/* `ends` has the launch's work by its node. A node without any, such as an empty one, passes on its
+ * own edges: CUPTI may call every node a kernel, so the file can have them. */
+static void follow_nodes_before(struct builder *builder, const struct operation_node *operation,
+                                const struct map *ends) {
+    ARRAY(int64_t) pending = {0};
+    struct map passed = {0};
+    array_push(&pending, graph_node_of(builder, &operation->event));
+    while (pending.count > 0 && passed.count < MOST_PASSED) {
+        size_t count;
+        const struct graph_edge *edges = trace_graph_edges_into(
+            builder->trace, builder->process, pending.items[--pending.count], &count);
+        for (size_t i = 0; i < count; i++) {
+            const int64_t *end = map_find(ends, edges[i].from);
+            if (end && *end)
+                follow(builder, (uint32_t)*end, operation, EDGE_GRAPH);
+            else if (!end && edges[i].from != UNKNOWN && !(*map_put(&passed, edges[i].from))++)
+                array_push(&pending, edges[i].from);
+        }
+    }
+    map_free(&passed);
+    array_free(&pending);
+}
+
 /* False, with nothing added, unless the file has the edges of all that the call launched. */
 static bool add_graph_edges(struct builder *builder, const struct operation_node *first) {
     const struct operation_node *operations = builder->operations.items;
@@ -120,15 +144,8 @@ static bool add_graph_edges(struct builder *builder, const struct operation_node
     }
     bool is_known = count > 0;
     for (const struct operation_node *at = first; at && is_known;
-         at = at->next ? &operations[at->next - 1] : NULL) {
-        const struct graph_edge *edges = trace_graph_edges_into(
-            builder->trace, builder->process, graph_node_of(builder, &at->event), &count);
-        for (size_t i = 0; i < count; i++) {
-            const int64_t *end = map_find(&ends, edges[i].from);
-            if (end && *end)
-                follow(builder, (uint32_t)*end, at, EDGE_GRAPH);
-        }
-    }
+         at = at->next ? &operations[at->next - 1] : NULL)
+        follow_nodes_before(builder, at, &ends);
     map_free(&ends);
     return is_known;
 }

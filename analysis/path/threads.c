@@ -267,6 +267,7 @@ static struct map find_walkers(struct builder *builder, struct walker_list *walk
 
 void threads_read(struct builder *builder) {
     struct walker_list walkers = {0};
+    array_reserve(&walkers, 1);
     struct map indexes = find_walkers(builder, &walkers);
     int64_t ahead_ns = builder->graph->ahead_ns[builder->process];
     struct scan *scan = scan_open(builder->trace,

@@ -389,6 +389,24 @@ static void a_python_line_is_scaled_with_the_native_code_that_was_sampled_in_it(
     subject_free(&subject);
 }
 
+/* Kernels of 200 and 300 µs run side by side, and an empty node joins them before a third. */
+static void an_empty_node_of_a_graph_passes_its_edges_on(void **state) {
+    (void)state;
+    struct builder run = build_run(MS);
+    static const int64_t edges[][2] = {{UNKNOWN, 1}, {UNKNOWN, 2}, {1, 3}, {2, 3}, {3, 4}};
+    for (size_t i = 0; i < COUNT_OF(edges); i++)
+        writer_graph_edge(run.writer, &(struct graph_edge){run.process, edges[i][0], edges[i][1]});
+    add_call(&run, "cudaGraphLaunch", 0, 5 * US);
+    add_work(&run, kernel_of("long", 1, 1), 10 * US, 300 * US, 2);
+    add_work(&run, kernel_of("joined", 1, 1), 311 * US, 100 * US, 4);
+    run.stream++;
+    add_work(&run, kernel_of("short", 1, 1), 10 * US, 200 * US, 1);
+    struct subject subject = subject_of(finish_run(&run));
+    assert_int_equal(predicted_ns(&subject, "short", 3), 701 * US);
+    assert_int_equal(predicted_ns(&subject, "long", 0.1), 301 * US);
+    subject_free(&subject);
+}
+
 /* Kernels of 100 µs, and a host that needs 30 µs for each and is held by a queue of 1,000. */
 static void a_full_queue_is_a_wait(void **state) {
     (void)state;
@@ -457,6 +475,7 @@ int main(void) {
         cmocka_unit_test(the_real_runs_of_pipeline_are_predicted_within_2_percent),
         cmocka_unit_test(the_path_leads_through_the_late_rank_whatever_its_clock),
         cmocka_unit_test(threads_that_take_turns_are_one_chain),
+        cmocka_unit_test(an_empty_node_of_a_graph_passes_its_edges_on),
         cmocka_unit_test(a_full_queue_is_a_wait),
         cmocka_unit_test(a_python_line_is_scaled_with_the_native_code_that_was_sampled_in_it),
         cmocka_unit_test(what_the_trace_does_not_explain_gets_no_prediction),

@@ -50,13 +50,21 @@ static const char *wait_for(struct driver *driver, const char *text) {
     return buffer_text(&driver->screen);
 }
 
+static bool refuse_trigger(const char *path, struct error *error) {
+    (void)path;
+    error_set(error, "the job takes no triggers");
+    return false;
+}
+
 static void it_follows_pauses_and_ends(void **state) {
     (void)state;
     seconds_recorded = FIRST_SECONDS;
     struct viewer_options options = driver_options(recording_of(FIRST_SECONDS), NULL);
     options.follow = follow;
+    options.trigger = refuse_trigger;
     struct driver *driver = driver_open(options);
     assert_contains(buffer_text(&driver->screen), "LIVE");
+    assert_contains(driver_press(driver, "!"), "the job takes no triggers");
     wait_for(driver, "[tick21");
 
     assert_contains(driver_press(driver, "aaa"), "PAUSED");

@@ -17,6 +17,7 @@ static const struct action_spec specs[ACTION_FIRST_PANEL] = {
     [ACTION_VIEW_BACK] = {"view-back", "u", "Back to the view before"},
     [ACTION_VIEW_FORWARD] = {"view-forward", "U", "Forward again"},
     [ACTION_FOLLOW] = {"follow", "F", "Follow a live recording, or pause"},
+    [ACTION_TRIGGER] = {"trigger", "!", "Record a window of an on-demand job"},
 
     [ACTION_PREVIOUS_STEP] = {"previous-step", "<", "Select the previous step", "Steps"},
     [ACTION_NEXT_STEP] = {"next-step", ">", "Select the next step"},

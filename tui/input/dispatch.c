@@ -74,6 +74,9 @@ static bool act_on_view(struct viewer *viewer, enum action action) {
     case ACTION_VIEW_FORWARD:
         history_travel(viewer, action == ACTION_VIEW_BACK ? -1 : 1);
         return true;
+    case ACTION_TRIGGER:
+        live_trigger(viewer);
+        return true;
     case ACTION_FOLLOW:
         live_toggle_following(viewer);
         return true;

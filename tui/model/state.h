@@ -265,6 +265,7 @@ struct queued_input {
 struct live {
     reopen_fn *reopen;
     follow_fn *follow;
+    bool (*trigger)(const char *path, struct error *error);
     bool is_following;
     bool has_asked_for_whole; /* since it was paused */
     bool is_loading_whole;

@@ -87,6 +87,18 @@ void live_begin(struct viewer *viewer) {
     viewer->live.due_ns = monotonic_ns() + SECOND_NS;
 }
 
+void live_trigger(struct viewer *viewer) {
+    int side = viewer_live_side(viewer);
+    struct error error = {0};
+    if (side < 0 || !viewer->live.trigger)
+        viewer_say(viewer, "This is not a recording in progress");
+    else if (viewer->live.trigger(viewer->runs[side].path, &error))
+        viewer_say(viewer, "Asked for a window, which opens within a second");
+    else
+        viewer_warn(viewer, "%s", error.message);
+    error_clear(&error);
+}
+
 void live_toggle_following(struct viewer *viewer) {
     int side = viewer_live_side(viewer);
     if (side < 0) {

@@ -7,6 +7,7 @@
 
 void live_begin(struct viewer *viewer);
 void live_toggle_following(struct viewer *viewer);
+void live_trigger(struct viewer *viewer);
 void live_notice_move(struct viewer *viewer);
 int live_timeout_ms(struct viewer *viewer);
 void live_poll(struct viewer *viewer);
