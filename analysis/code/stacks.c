@@ -152,9 +152,11 @@ const char *stacks_between(struct stacks *stacks, uint32_t earlier, uint32_t lat
     if (!has_line(a) || !has_line(b))
         return keep(stacks, xasprintf("between calls %s and %s", stacks_at(stacks, earlier),
                                       stacks_at(stacks, later)));
+    bool goes_back = b->line < a->line;
     if (text_equal(a->file, b->file))
-        return keep(stacks, xasprintf("between %s and %s%" PRId64, stacks_place(stacks, earlier),
-                                      b->line < a->line ? "the next " : "", b->line));
+        return keep(stacks, xasprintf("%s %s %s %" PRId64, goes_back ? "from" : "between",
+                                      stacks_place(stacks, earlier),
+                                      goes_back ? "back to line" : "and", b->line));
     return keep(stacks, xasprintf("between %s and %s", stacks_place(stacks, earlier),
                                   stacks_place(stacks, later)));
 }

@@ -37,7 +37,7 @@ NEVER_NULL const char *stacks_place(struct stacks *stacks, uint32_t frame);
 NEVER_NULL char *stacks_title(struct stacks *stacks, uint32_t frame);
 /* "at apps.py:44", or "in main". */
 NEVER_NULL const char *stacks_at(struct stacks *stacks, uint32_t frame);
-/* Of two sites: "between halo.cu:49 and 52", "between calls in main". */
+/* Of two sites: "between halo.cu:49 and 52", "from halo.cu:52 back to line 49". */
 NEVER_NULL const char *stacks_between(struct stacks *stacks, uint32_t earlier, uint32_t later);
 
 #endif

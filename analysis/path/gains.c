@@ -139,7 +139,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector gains_collector = {
     .name = "gains",
-    .version = 3,
+    .version = 4,
     .detail = PROFILE_OVERVIEW,
     .needs = {&loop_collector, &steps_collector, &findings_collector, &totals_collector,
               &time_collector, &communication_collector},

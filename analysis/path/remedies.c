@@ -43,7 +43,7 @@ static int64_t *pause_lengths(const struct graph *graph) {
 
 /* A graph holds the launches and the code between them. It cannot hold a wait, the code that uses
  * its result, or MPI; and a long pause is taken for other work, such as loading data. At
- * worst, only half of the rest can be captured. */
+ * worst, only half of the rest can be captured. At best, its kernels follow without gaps. */
 static bool as_graph(struct plan *plan, enum outlook outlook) {
     static const int64_t longest_ns[] = {
         [OUTLOOK_LIKELY] = 2000000, [OUTLOOK_WORST] = SHORT_PAUSE_NS, [OUTLOOK_BEST] = 5000000};
@@ -60,7 +60,7 @@ static bool as_graph(struct plan *plan, enum outlook outlook) {
                        node->bytes == UNKNOWN && !strstr(type_of(plan, node)->name, "GraphLaunch");
         applies |= is_held && class == CALL_LAUNCH;
         if (node->spent == SPENT_GAP && !node->is_unexplained)
-            cap(plan, id, graph->usual_gap_ns);
+            cap(plan, id, outlook == OUTLOOK_BEST ? 0 : graph->usual_gap_ns);
         if (node->spent == SPENT_HOST && node->pause)
             is_held = lengths_ns[node->pause] <= longest_ns[outlook] &&
                       (!pause->follows_wait || outlook == OUTLOOK_BEST) &&

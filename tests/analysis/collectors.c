@@ -17,7 +17,7 @@ static const struct {
     int version;
     uint64_t hash;
 } released[] = {
-    {"gains", 181, 0x1f42c7b64d92cec1},        {"communication", 14, 0x25d625fe680db7ab},
+    {"gains", 182, 0x33f94cfc0581bcbc},        {"communication", 14, 0x25d625fe680db7ab},
     {"lacks", 1, 0x02c986afce87c196},          {"by_name", 4, 0x12e040e0c98270ec},
     {"totals", 7, 0x994323f9998435e4},         {"launch_shapes", 2, 0xb8d61b7cc8f36dfe},
     {"launch_timings", 1, 0xdd82c8d41707bfd1}, {"projections", 2, 0x90cc1d3239c9fc54},

@@ -104,7 +104,7 @@ static void lines_have_their_gpu_time_and_their_idle_time(void **state) {
     assert_contains(csv, "/nowhere/train.py,41,main,3000000,0,0,");
     /* 29 gaps of 2,010 µs, of which 5 are in the call. */
     assert_has(csv, "/nowhere/train.py,10,forward,15000000,58290000,58145000,");
-    assert_has(printed("summary", run, NULL, ""), "between train.py:41 and 10");
+    assert_has(printed("summary", run, NULL, ""), "from train.py:41 back to line 10");
     assert_has(printed("export", run, NULL, "--format folded"),
                "train.py:40 main;train.py:11 forward;sum 6000000\n");
     assert_has(printed("export", run, NULL, "--format folded --steps 3"),
@@ -131,7 +131,7 @@ static void the_flame_graph_zooms_and_leads_to_events(void **state) {
     const char *run = training(state, "a.db", 0, 500 * US);
     char *screen = printed("snapshot", run, NULL, "--size 80x24 --keys 'C'");
     assert_contains(screen, "GPU idle time (i) by line (o)");
-    assert_has(screen, "between train.py:41 and 10");
+    assert_has(screen, "from train.py:41 back to line 10");
     screen = printed("snapshot", run, NULL, "--size 80x24 --keys 'Ciz'");
     assert_contains(screen, "train.py:10 forward  500.0 µs");
     assert_has(screen, "update");
@@ -150,7 +150,7 @@ static void a_lane_shows_the_code(void **state) {
     char *screen = printed("snapshot", run, NULL, "--size 120x40");
     const char *lane = strstr(screen, " code ");
     assert_non_null(lane);
-    assert_has(xstrndup(lane, strcspn(lane, "\n")), "between train.py:41 and 40");
+    assert_has(xstrndup(lane, strcspn(lane, "\n")), "from train.py:41 back to line 40");
     free(screen);
 }
 
