@@ -395,7 +395,7 @@ static void note_clocks(const struct merge *merge) {
     else
         writer_note(merge->writer, NOTE_INFO,
                     "Ranks are placed by their hosts' wall clocks, which may disagree.");
-    if (shared.start_ns > shared.end_ns)
+    if (shared.start_ns > shared.end_ns && writer_run(merge->writer)->state != RUN_LIVE)
         writer_note(merge->writer, NOTE_WARNING,
                     "Some of the files do not overlap in time: they may not be of one job.");
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum {
+    UNLIMITED_COLUMNS = 1 << 20,
     MARKDOWN_COLUMNS = 120 /* for reports that choose their words by the width */
 };
 
@@ -161,7 +162,7 @@ static void print_rows(struct page *page, const char *key, const struct table *t
     struct buffer line = {0};
     if (!page->is_in_table && page->format == PAGE_TEXT) {
         page->widths = xcalloc(table->columns.count + 1, sizeof *page->widths);
-        table_layout(table, table->rows.count, page->is_markdown ? INT32_MAX / 2 : page->width,
+        table_layout(table, table->rows.count, page->is_markdown ? UNLIMITED_COLUMNS : page->width,
                      page->charset, page->widths);
     }
     if (!page->is_in_table && page->format == PAGE_JSON)

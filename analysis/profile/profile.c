@@ -212,7 +212,9 @@ const char *profile_why_no_gpu_work(const struct profile *profile) {
             continue;
         if (clauses[lack->code])
             return clauses[lack->code];
-        why = "the recording is incomplete";
+        if (lack->code == NOTE_TIME_NOT_RECORDED && lack->is_normal)
+            why = lack->text; /* as when a job waits for its window */
+        why = why ? why : "the recording is incomplete";
     }
     return why;
 }
