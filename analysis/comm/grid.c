@@ -29,7 +29,7 @@ static void cut_slices(struct filler *filler, const struct periods *periods, int
     int64_t each_ns = (periods->to_ns - periods->from_ns) / most + 1;
     for (int64_t at_ns = periods->from_ns; at_ns < periods->to_ns; at_ns += each_ns) {
         int64_t end_ns = min_i64(at_ns + each_ns, periods->to_ns);
-        int64_t ns = filler->resolved
+        int64_t ns = filler->resolved && filler->lead
                          ? scope_overlap(filler->resolved, filler->lead->process, at_ns, end_ns)
                          : end_ns - at_ns;
         array_push(&filler->grid->columns, (struct grid_column){at_ns, end_ns, ns});

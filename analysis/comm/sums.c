@@ -204,6 +204,8 @@ void comm_sum(const struct comm *comm, struct resolved_scope *resolved, struct n
     struct communication *result = &profile->communication;
     struct summer summer = {comm, resolved, names, profile};
     summer.last = xcalloc(comm->forms.count + 1, sizeof *summer.last);
+    array_reserve(&summer.clean, 1);
+    array_reserve(&summer.whole, 1);
     array_for_each (party, &comm->parties)
         sum_party(&summer, party);
     for (size_t i = 0; i < result->rows.count; i++)

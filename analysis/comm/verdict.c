@@ -91,8 +91,8 @@ static enum late_kind kind_without_late(const struct comm *comm, const struct gr
         sum_add(&unknown_ns, grid->rows[party].unknown_ns);
     if (percent_of(lost_ns, grid->span_ns) >= MOVING_PERCENT)
         return LATE_MOVING;
-    bool could_hide =
-        percent_of(unknown_ns / (int64_t)grid->parties, grid->span_ns) >= UNKNOWN_PERCENT;
+    bool could_hide = percent_of(unknown_ns / max_i64((int64_t)grid->parties, 1), grid->span_ns) >=
+                      UNKNOWN_PERCENT;
     return could_hide || comm->matching.matched == 0 ? LATE_UNKNOWN : LATE_NONE;
 }
 

@@ -4,6 +4,6 @@
 
 #include "tui/screen/pane.h"
 
-void path_light_row(const struct pane *pane, int node);
+void path_light_row(const struct pane *pane, int index);
 
 #endif
