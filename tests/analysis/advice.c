@@ -51,7 +51,7 @@ static void kernels_tell_their_framework(void **state) {
 static void frames_tell_their_framework(void **state) {
     (void)state;
     struct frame frame = frame_of(0, FRAME_PYTHON, "__next__");
-    frame.file = "/opt/torch/lib/python3.12/site-packages/cupy/fft/_fft.py";
+    frame.file = "/env/lib/python3.12/site-packages/cupy/fft/_fft.py";
     assert_int_equal(framework_of_frame(&frame), FRAMEWORK_CUPY);
     assert_false(frame_is_data_loader(&frame));
     frame.file = "/home/me/jax/train.py";
