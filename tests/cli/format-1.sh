@@ -19,6 +19,7 @@ check_views() {
         rows="SELECT hex($columns) AS row FROM $view ORDER BY 1"
         expected=$(sqlite3 "$old" "$rows")
         [ -n "$expected" ] || empty="$empty $view"
+        same "$(sqlite3 today.db "$rows")" "$expected"
         for file in "$old" today.db; do
             same "$("$CUVIEW" query "$file" --format csv "$rows" | tail -n +2 | tr -d '\r')" \
                 "$expected"
