@@ -137,12 +137,6 @@ const char *event_kind_name(enum event_kind kind) {
     return kind >= EVENT_KERNEL && kind < EVENT_KIND_COUNT ? names[kind] : "event";
 }
 
-const char *frame_kind_name(enum frame_kind kind) {
-    static const char *const names[FRAME_KIND_COUNT] = {"native", "python", "module", "operator",
-                                                        "unread"};
-    return names[kind];
-}
-
 const char *copy_kind_short_name(int64_t kind) {
     return copy_names[valid_copy_kind(kind)].brief;
 }

@@ -354,7 +354,6 @@ struct lack lack_of(int64_t count);
 struct lack lack_checked(struct lack lack);
 
 const char *event_kind_name(enum event_kind kind); /* "kernel", "memcpy", "api", "range", ... */
-const char *frame_kind_name(enum frame_kind kind); /* "native", "python", ... */
 const char *copy_kind_short_name(int64_t kind);    /* "HtoD" */
 const char *memory_kind_name(int64_t kind);        /* "Pageable"; NULL if unknown */
 

@@ -61,9 +61,3 @@ void old_note_complete(struct note *note) {
             note->lack.count = number_before(note->text, found);
     }
 }
-
-enum note_code old_note_code(const char *text) {
-    struct note note = {.text = text};
-    old_note_complete(&note);
-    return note.code;
-}

@@ -5,9 +5,7 @@
 
 #include "trace/model.h"
 
-/* Only for a note that was stored without a code. */
-enum note_code old_note_code(const char *text);
-/* Gives such a note its code, and the count that its text holds. */
+/* Gives a note that was stored without a code its code, and the count that its text holds. */
 void old_note_complete(struct note *note);
 
 #endif

@@ -14,7 +14,6 @@ enum call_class {
     CALL_ALLOCATION, /* or freeing; not the stream-ordered kind */
     CALL_CONTEXT,    /* initialises CUDA or makes a context */
     CALL_MODULE,     /* loads code */
-    CALL_CLASS_COUNT
 };
 
 enum call_class call_class_of(const char *name);

@@ -19,7 +19,6 @@ enum flow {
     FLOW_FROM_ROOT,
     FLOW_TO_ROOT,
     FLOW_NEIGHBOURS, /* some of the members, and it is not recorded which */
-    FLOW_COUNT
 };
 
 /* How a collective's bytes turn into bandwidths. */

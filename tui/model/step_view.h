@@ -4,10 +4,6 @@
 
 #include "tui/model/state.h"
 
-static inline struct stretch stretch_of_step(const struct step *step) {
-    return (struct stretch){step->start_ns, step->end_ns};
-}
-
 /* Shows these steps, by side, lined up on their starts. A run without one has it zeroed. */
 void step_view_show(struct viewer *viewer, const struct step *steps, bool keeps_scale);
 /* Shows a typical step, if every run has a loop. */
