@@ -166,7 +166,7 @@ static void link_children(struct code_tree *tree) {
     struct code_node *nodes = tree->nodes.items;
     ARRAY(struct ranked) order = {0};
     for (size_t i = 0; i < tree->nodes.count; i++) {
-        nodes[i].first_child = nodes[i].next_sibling = nodes[i].previous_sibling = -1;
+        nodes[i].first_child = nodes[i].next_sibling = -1;
         if (i > 0 && nodes[i].width_ns > 0)
             array_push(&order, (struct ranked){nodes[i].width_ns, (int)i});
     }
@@ -174,8 +174,6 @@ static void link_children(struct code_tree *tree) {
     array_for_each (next, &order) {
         int *first = &nodes[nodes[next->node].parent].first_child;
         nodes[next->node].next_sibling = *first;
-        if (*first >= 0)
-            nodes[*first].previous_sibling = next->node;
         *first = next->node;
     }
     array_free(&order);

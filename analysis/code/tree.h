@@ -20,7 +20,7 @@ enum code_node_kind {
 struct code_node {
     enum code_node_kind kind;
     uint64_t key; /* the same for the same path in any tree of these runs; never 0 */
-    int parent, first_child, next_sibling, previous_sibling; /* indexes, or -1; the widest first */
+    int parent, first_child, next_sibling; /* indexes, or -1; the widest first */
     int depth;
     /* Where it was last met, which for two runs is the second if that has it. */
     int side;
