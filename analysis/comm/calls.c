@@ -33,7 +33,7 @@ static uint32_t form_of(struct reader *reader, const struct event *event, const 
                        reader->party, event->track, event->type, facts->name, facts->group,
                        message->group_size > 0 ? message->group_size : UNKNOWN, facts->operation,
                        trace_type(reader->comm->trace, event->type)->kind == EVENT_KERNEL, is_root,
-                       has_root, is_part});
+                       is_part});
     return (uint32_t)index;
 }
 

@@ -26,7 +26,7 @@ struct call_form {
     uint32_t name, group; /* in the comm's `texts`; `group` may be 0 */
     int64_t group_size;
     struct operation operation;
-    bool is_kernel, is_root, has_root;
+    bool is_kernel, is_root;
     /* One of several operations of the call before it, which alone takes time. */
     bool is_part;
 };
