@@ -226,7 +226,8 @@ struct table *table_of_transfers(const struct report_run *run) {
     return table;
 }
 
-char *thread_label(struct trace *trace, uint32_t thread) {
+/* "writer (1291)", "rank 2: solver". The caller frees it. */
+static char *thread_label(struct trace *trace, uint32_t thread) {
     const struct thread *of = trace_thread(trace, thread);
     int64_t rank = of->process ? process_rank(trace, of->process) : UNKNOWN;
     struct buffer text = {0};

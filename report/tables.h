@@ -48,11 +48,7 @@ void table_add_diff_row(struct table *table, const struct diff_row *row, struct 
 /* The most that one process had allocated on one GPU; UNKNOWN if that was not recorded. */
 int64_t peak_memory_bytes(struct trace *trace);
 const char *kinds_heading(uint32_t kinds); /* "Kernel" */
-/* "writer (1291)", "rank 2: solver". The caller frees it. */
-NEVER_NULL char *thread_label(struct trace *trace, uint32_t thread);
 /* "NVIDIA H200 (0)". The caller frees it. */
 NEVER_NULL char *device_label(struct trace *trace, uint32_t device);
-/* "slower +5.1% ±0.2". The caller frees it. */
-NEVER_NULL char *change_text(const struct change *change);
 
 #endif

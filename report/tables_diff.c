@@ -75,7 +75,8 @@ static void add_size(struct buffer *text, double size) {
         buffer_printf(text, " %+.*f%%", fabs(size) < 0.995, fabs(size) < 0.0005 ? 0.0 : 100 * size);
 }
 
-char *change_text(const struct change *change) {
+/* "slower +5.1% ±0.2". The caller frees it. */
+static char *change_text(const struct change *change) {
     if (change->verdict == VERDICT_NONE)
         return xstrdup("");
     struct buffer text = {0};

@@ -30,7 +30,8 @@ double distribution_rank(const struct distribution *of, int64_t value) {
     return of->count > 0 ? count_below(of, (double)value + 0.5) / (double)of->count : 0;
 }
 
-int64_t distribution_quantile(const struct distribution *of, double share) {
+/* The value that `share` of the values lie below. Exact to within a bin. */
+static int64_t distribution_quantile(const struct distribution *of, double share) {
     double left = share * (double)of->count;
     for (size_t i = 0; i < of->bin_count; i++) {
         const struct bin *bin = &of->bins[i];
@@ -62,7 +63,7 @@ struct histogram_axis histogram_axis_of(const struct distribution *a,
     return axis;
 }
 
-int histogram_column(const struct histogram_axis *axis, int64_t value, int columns) {
+static int histogram_column(const struct histogram_axis *axis, int64_t value, int columns) {
     double low = (double)axis->low;
     double end = (double)axis->high + 1;
     double at = (double)clamp_i64(value, axis->low, axis->high) + 0.5;

@@ -33,8 +33,6 @@ double distribution_mean(const struct distribution *of);
 bool first_is_slow(const struct distribution *of);
 /* The share, 0 to 1, of the values that lie below `value`; equal ones count half. */
 double distribution_rank(const struct distribution *of, int64_t value);
-/* The value that `share` of the values lie below. Exact to within a bin. */
-int64_t distribution_quantile(const struct distribution *of, double share);
 
 struct histogram_axis {
     int64_t low, high; /* both included */
@@ -46,6 +44,5 @@ struct histogram_axis histogram_axis_of(const struct distribution *a, const stru
 /* Fills `shares[0..columns)`, which sum to 1. Values beyond the axis fall into its end columns. */
 void histogram_fill(const struct distribution *of, const struct histogram_axis *axis,
                     double *shares, int columns);
-int histogram_column(const struct histogram_axis *axis, int64_t value, int columns);
 
 #endif

@@ -13,8 +13,9 @@ const struct comm *pass_comm(struct pass *pass, struct error *error) {
     return *pass->request.comm;
 }
 
-/* Samples reach into MPI_Init and MPI_Finalize. */
-struct periods pass_periods(const struct pass *pass, const struct comm *comm) {
+/* From the first GPU work or communication to the last, within the scope. Samples reach into
+ * MPI_Init and MPI_Finalize. */
+static struct periods pass_periods(const struct pass *pass, const struct comm *comm) {
     const struct profile *profile = pass->profile;
     struct extent span = {profile->first_gpu_ns, profile->last_gpu_ns};
     if (comm->extent.first_ns != UNKNOWN && !comm->is_sampled)

@@ -9,7 +9,5 @@ extern const struct collector communication_collector;
 /* The matches of the whole run, which are made once for a pass and those that it starts. NULL if
  * cancelled. */
 const struct comm *pass_comm(struct pass *pass, struct error *error);
-/* From the first GPU work or communication to the last, within the scope. */
-struct periods pass_periods(const struct pass *pass, const struct comm *comm);
 
 #endif

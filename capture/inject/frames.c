@@ -66,7 +66,8 @@ static struct chain add(struct chain outer, uint64_t hash, struct spool_record *
     return (struct chain){hash, record->frame.id};
 }
 
-struct chain frames_unread(void) {
+/* What stands for outer frames that were not read. */
+static struct chain frames_unread(void) {
     uint64_t hash = mix(0, SALT_UNREAD);
     if (find(hash)->id)
         return (struct chain){hash, find(hash)->id};

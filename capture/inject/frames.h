@@ -25,7 +25,5 @@ void frames_forget(void);
 /* Each puts frames, given the innermost first, inside those of `outer`. */
 struct chain frames_add_python(struct chain outer, struct python_stack *stack, enum python_use use);
 struct chain frames_add_native(struct chain outer, void *const *addresses, size_t count);
-/* What stands for outer frames that were not read. */
-struct chain frames_unread(void);
 
 #endif

@@ -17,7 +17,8 @@ bool lane_node_has_levels(const struct lane_node *node, int side) {
            node->shown_tracks <= MOST_LEVELS;
 }
 
-bool lanes_hides(const struct lanes *lanes, int node) {
+/* Whether it is minor, and the line of the rest is folded. */
+static bool lanes_hides(const struct lanes *lanes, int node) {
     return lanes->nodes.items[node].minor != MINOR_NOT && lanes->nodes.items[lanes->rest].is_folded;
 }
 
@@ -28,7 +29,8 @@ int lanes_node_of_process(const struct lanes *lanes, int side, uint32_t process)
     return NO_NODE;
 }
 
-int lanes_child_of_kind(const struct lanes *lanes, int group, enum lane_kind kind) {
+/* A group's first lane of that kind, or NO_NODE. */
+static int lanes_child_of_kind(const struct lanes *lanes, int group, enum lane_kind kind) {
     const struct lane_node *nodes = lanes->nodes.items;
     int child = nodes[group].first_child;
     while (child != NO_NODE && nodes[child].lane_kind != kind)

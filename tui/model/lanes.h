@@ -130,11 +130,7 @@ bool lane_node_has_levels(const struct lane_node *node, int side);
 int lanes_indent(const struct lanes *lanes, int node);
 /* The rows that the node itself takes. */
 int lanes_rows_of(const struct lanes *lanes, int node, bool is_stacked);
-/* Whether it is minor, and the line of the rest is folded. */
-bool lanes_hides(const struct lanes *lanes, int node);
 int lanes_node_of_process(const struct lanes *lanes, int side, uint32_t process); /* or NO_NODE */
-/* A group's first lane of that kind, or NO_NODE. */
-int lanes_child_of_kind(const struct lanes *lanes, int group, enum lane_kind kind);
 /* The lane that the node's rows draw, or 0. A folded group and a GPU draw a summary, and an open
  * thread its states. */
 uint32_t lanes_drawn_lane(const struct lanes *lanes, int node, int side);
