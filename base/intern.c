@@ -102,6 +102,16 @@ uint32_t intern_text(struct interner *interner, const char *text) {
     return intern(interner, text, strlen(text), NULL);
 }
 
+const char *interner_keep(struct interner *interner, const char *text) {
+    return text ? interner_key(interner, intern_text(interner, text)) : NULL;
+}
+
+const char *interner_take(struct interner *interner, char *text) {
+    const char *kept = interner_keep(interner, text);
+    free(text);
+    return kept;
+}
+
 uint32_t interner_find(const struct interner *interner, const void *key, size_t size) {
     return interner->slot_count ? *slot_of(interner, (uint32_t)hash_bytes(key, size), key, size)
                                 : 0;

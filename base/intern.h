@@ -23,6 +23,9 @@ struct interner {
  * NULL. */
 uint32_t intern(struct interner *interner, const void *key, size_t size, bool *added);
 uint32_t intern_text(struct interner *interner, const char *text);
+/* The interner's copy of `text`. NULL stays NULL. */
+const char *interner_keep(struct interner *interner, const char *text);
+const char *interner_take(struct interner *interner, char *text); /* the same, and frees `text` */
 uint32_t interner_find(const struct interner *interner, const void *key, size_t size); /* or 0 */
 /* The copy: NUL-terminated, 8-byte aligned, and in place until the interner is freed. */
 const char *interner_key(const struct interner *interner, uint32_t id);

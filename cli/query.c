@@ -14,7 +14,7 @@ static bool take_columns(void *context, const char *const *names, size_t count) 
     struct printer *printer = context;
     printer->table = table_new(NULL, 0);
     for (size_t i = 0; i < count; i++) {
-        const char *name = interner_key(&printer->names, intern_text(&printer->names, names[i]));
+        const char *name = interner_keep(&printer->names, names[i]);
         table_add_columns(printer->table, &(struct column){name, name, COLUMN_PLAIN}, 1);
     }
     return true;

@@ -33,7 +33,7 @@ struct shared_notes *shared_notes_new(void) {
 }
 
 static const char *kept(struct shared_notes *notes, const char *text) {
-    return interner_key(&notes->texts, intern_text(&notes->texts, text));
+    return interner_keep(&notes->texts, text);
 }
 
 void shared_notes_add(struct shared_notes *notes, const struct note *note, const char *name,

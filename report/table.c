@@ -57,14 +57,10 @@ void table_put_real(struct table *table, double value) {
                (struct cell){isfinite(value) ? CELL_REAL : CELL_EMPTY, {.real = value}});
 }
 
-const char *table_keep(struct table *table, const char *text) {
-    return text ? interner_key(&table->text, intern_text(&table->text, text)) : NULL;
-}
-
 void table_put_name(struct table *table, const char *text, const char *brief) {
     array_push(&table->cells, (struct cell){text ? CELL_TEXT : CELL_EMPTY,
-                                            {.text = table_keep(table, text)},
-                                            table_keep(table, brief)});
+                                            {.text = interner_keep(&table->text, text)},
+                                            interner_keep(&table->text, brief)});
 }
 
 void table_put_text(struct table *table, const char *text) {
@@ -77,7 +73,7 @@ void table_put_owned(struct table *table, char *text) {
 }
 
 void table_show_as(struct table *table, char *brief) {
-    array_last(&table->cells)->brief = table_keep(table, brief);
+    array_last(&table->cells)->brief = interner_keep(&table->text, brief);
     free(brief);
 }
 

@@ -85,8 +85,6 @@ void table_put_owned(struct table *table, char *text); /* and frees it */
 /* Says what people see in place of the cell just put, and frees that. */
 void table_show_as(struct table *table, char *brief);
 void table_set_tone(struct table *table, enum cell_tone tone); /* of the cell just put */
-/* A copy that lives until the table is cleared. NULL stays NULL. */
-const char *table_keep(struct table *table, const char *text);
 
 double cell_number(const struct cell *cell); /* of a CELL_INTEGER or a CELL_REAL */
 NEVER_NULL const struct cell *table_cell(const struct table *table, size_t row, size_t column);

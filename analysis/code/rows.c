@@ -13,7 +13,7 @@ struct builder {
 };
 
 static const char *keep(struct builder *builder, const char *text) {
-    return text ? interner_key(&builder->rows.text, intern_text(&builder->rows.text, text)) : NULL;
+    return interner_keep(&builder->rows.text, text);
 }
 
 /* Frame 0 stands for none. The pointer holds until the next call. */

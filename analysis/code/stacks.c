@@ -43,9 +43,7 @@ struct trace *stacks_trace(const struct stacks *stacks) {
 
 /* Frees the text. */
 static const char *keep(struct stacks *stacks, char *text) {
-    const char *kept = interner_key(&stacks->text, intern_text(&stacks->text, text));
-    free(text);
-    return kept;
+    return interner_take(&stacks->text, text);
 }
 
 static uint64_t hash_text(const char *text) {

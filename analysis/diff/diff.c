@@ -3,9 +3,7 @@
 #include "analysis/math/sums.h"
 
 const char *diff_keep(struct diff *diff, char *text) {
-    const char *kept = text ? interner_key(&diff->text, intern_text(&diff->text, text)) : NULL;
-    free(text);
-    return kept;
+    return interner_take(&diff->text, text);
 }
 
 const char *diff_row_short_name(const struct diff_row *row, struct names *names) {

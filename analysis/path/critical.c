@@ -78,7 +78,7 @@ static struct subject subject_of(const struct summer *summer, const struct node 
 }
 
 static const char *keep(struct summer *summer, const char *text) {
-    return interner_key(&summer->sum.text, intern_text(&summer->sum.text, text));
+    return interner_keep(&summer->sum.text, text);
 }
 
 static void name_row(struct summer *summer, struct subject subject, struct path_row *row) {

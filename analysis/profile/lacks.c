@@ -20,10 +20,6 @@ const char *lack_key(enum note_code code) {
     return keys[code];
 }
 
-static const char *keep(struct interner *text, const char *sentence) {
-    return interner_key(text, intern_text(text, sentence));
-}
-
 const struct run_lack *lacks_find(const struct lack_list *lacks, enum note_code code) {
     array_for_each (lack, lacks)
         if (lack->code == code && !lack->is_normal)
@@ -55,7 +51,7 @@ static void add_lacks_of_state(const struct run_info *run, struct interner *text
     char *sentence = xasprintf("%s records were dropped, so counts and totals are too low.",
                                units_count(run->dropped_records).text);
     array_push(lacks, (struct run_lack){NOTE_RECORDS_DROPPED, lack_of(run->dropped_records),
-                                        .text = keep(text, sentence)});
+                                        .text = interner_keep(text, sentence)});
     free(sentence);
 }
 
@@ -67,7 +63,7 @@ void lacks_of_notes(const struct trace *trace, struct interner *text, struct lac
             array_push(lacks,
                        (struct run_lack){note->code, with_both_ends(note->lack, run->wall_ns),
                                          .is_normal = note->level == NOTE_INFO,
-                                         .text = keep(text, note->text)});
+                                         .text = interner_keep(text, note->text)});
     }
     add_lacks_of_state(run, text, lacks);
     lacks_sort(lacks);
@@ -99,7 +95,7 @@ void lacks_list_warnings(const struct trace *trace, const struct lack_list *lack
     warnings->count = 0;
     for (uint32_t id = 1; id <= trace_counts(trace)->notes; id++)
         if (trace_note(trace, id)->level == NOTE_WARNING)
-            add_once(warnings, &seen, keep(text, trace_note(trace, id)->text));
+            add_once(warnings, &seen, interner_keep(text, trace_note(trace, id)->text));
     array_for_each (lack, lacks)
         if (!lack->is_normal)
             add_once(warnings, &seen, lack->text);

@@ -5,7 +5,7 @@
 #include "trace/read/identity.h"
 
 const char *profile_text(struct profile *profile, const char *text) {
-    return text ? interner_key(&profile->text, intern_text(&profile->text, text)) : NULL;
+    return interner_keep(&profile->text, text);
 }
 
 static const char *describe_gpus(struct profile *profile, struct trace *trace) {

@@ -83,9 +83,7 @@ void names_free(struct names *names) {
 
 /* Frees the text. */
 static const char *keep(struct names *names, char *text) {
-    const char *kept = interner_key(&names->text, intern_text(&names->text, text));
-    free(text);
-    return kept;
+    return interner_take(&names->text, text);
 }
 
 static struct family *family_of(struct names *names, const char *name) {

@@ -304,9 +304,7 @@ const char *tables_name(struct tables *tables, int64_t id) {
     /* The id keeps different events apart in the statistics. */
     tables->nameless++;
     char *stand_in = id == UNKNOWN ? xstrdup("(unnamed)") : xasprintf("(name %lld)", (long long)id);
-    name = interner_key(&tables->strings, intern_text(&tables->strings, stand_in));
-    free(stand_in);
-    return name;
+    return interner_take(&tables->strings, stand_in);
 }
 
 /* Where the profiler failed to take a time it wrote 0, which lies decades from the other events. */

@@ -44,9 +44,8 @@ static const char *keep_text(struct attribute_cache *cache, sqlite3_value *value
     if (!text)
         return NULL;
     cache->text_bytes += strlen(text);
-    return cache->text_bytes <= TRACE_MAX_ATTRIBUTE_BYTES
-               ? interner_key(&cache->texts, intern_text(&cache->texts, text))
-               : NULL;
+    return cache->text_bytes <= TRACE_MAX_ATTRIBUTE_BYTES ? interner_keep(&cache->texts, text)
+                                                          : NULL;
 }
 
 static bool read_value(struct attribute_cache *cache, sqlite3_value *value,

@@ -27,9 +27,7 @@ void viewer_note_failure(struct viewer *viewer, const char *message) {
 }
 
 const char *viewer_keep_text(struct viewer *viewer, char *text) {
-    const char *kept = interner_key(&viewer->text, intern_text(&viewer->text, text));
-    free(text);
-    return kept;
+    return interner_take(&viewer->text, text);
 }
 
 const char *viewer_key(struct viewer *viewer, enum action action) {

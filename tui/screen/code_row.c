@@ -23,9 +23,7 @@ static struct type_appearance appearance_of_stretch(void *context, uint32_t type
         return (struct type_appearance){
             stacks_between(row->stacks, stretch->earlier_site, stretch->site),
             appearance_style(row->appearance, ROLE_BORDER).fore, .kind = EVENT_RANGE};
-    char *title = stacks_title(row->stacks, stretch->site);
-    const char *label = interner_key(&row->labels, intern_text(&row->labels, title));
-    free(title);
+    const char *label = interner_take(&row->labels, stacks_title(row->stacks, stretch->site));
     uint64_t function = stacks_facts(row->stacks, stretch->site)->function_key;
     return (struct type_appearance){
         label, appearance_colour(row->appearance, EVENT_RANGE, function), .kind = EVENT_RANGE};
