@@ -26,7 +26,7 @@ static void print_parts(struct page *page, const struct diff *diff) {
 }
 
 static bool has_changed(const struct diff_row *row) {
-    return row->per_call.verdict == VERDICT_SLOWER || row->per_call.verdict == VERDICT_FASTER;
+    return verdict_is_change(row->per_call.verdict);
 }
 
 /* The short report also leaves out small copies, and host times that may be noise. */
@@ -233,8 +233,7 @@ static void print_step(struct page *page, const struct comparison_input *input) 
         section_top(page, table_of_rank_time(step->mean->first, SIDE_COUNT), SIZE_MAX, 0, NULL);
     print_communication(page, step->mean, top);
     enum verdict verdict = step->mean->active.change.verdict;
-    bool has_moved =
-        verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER || kernels_moved(step->mean);
+    bool has_moved = verdict_is_change(verdict) || kernels_moved(step->mean);
     bool has_operators = (has_moved || !is_short) && print_code(page, step->mean, top, is_short);
     if (step->classes.count > 1 && aligns && !input->is_within_run && !(is_short && has_operators))
         section_top(page, table_of_classes(step), SIZE_MAX, 0, NULL);

@@ -59,8 +59,7 @@ struct table *table_of_diff_parts(const struct diff *diff, size_t causes) {
         table_add_diff_time(table, of, part_label(part), &of->time);
         /* Causes of noise are noise. Elsewhere they take the place of the remark. */
         enum verdict verdict = of->time.change.verdict;
-        bool opens = causes > 0 &&
-                     (causes == SIZE_MAX || verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER);
+        bool opens = causes > 0 && (causes == SIZE_MAX || verdict_is_change(verdict));
         table_put_text(table, opens && causes != SIZE_MAX ? NULL : of->remark);
         if (opens)
             put_causes(table, of, causes);

@@ -256,7 +256,7 @@ static void add_changed_kernels(struct buffer *text, const struct diff *diff, st
     size_t named = 0;
     array_for_each (row, &diff->rows) {
         enum verdict verdict = row->per_call.verdict;
-        if (row->kind != EVENT_KERNEL || (verdict != VERDICT_SLOWER && verdict != VERDICT_FASTER))
+        if (row->kind != EVENT_KERNEL || !verdict_is_change(verdict))
             continue;
         if (named == NAMED_KERNELS) {
             buffer_printf(text, ", and %zu more changed", changed - named);

@@ -18,7 +18,7 @@ static void say(struct diff *diff, struct buffer *text) {
 }
 
 static bool has_changed(const struct diff_time *time) {
-    return time->change.verdict == VERDICT_SLOWER || time->change.verdict == VERDICT_FASTER;
+    return verdict_is_change(time->change.verdict);
 }
 
 static void add_judged(struct buffer *text, const struct diff_time *time) {

@@ -90,9 +90,7 @@ static int64_t median_ns(const struct loop *loop) {
 
 /* With one run a side, a change must also stand out from the scatter of the steps. */
 static void doubt_scatter(struct diff_time *time, double variance) {
-    bool has_changed =
-        time->change.verdict == VERDICT_SLOWER || time->change.verdict == VERDICT_FASTER;
-    if (has_changed && time->spread_ns == UNKNOWN &&
+    if (verdict_is_change(time->change.verdict) && time->spread_ns == UNKNOWN &&
         (double)llabs(time->delta_ns) <= SURE_ERRORS * sqrt(variance)) {
         time->change.verdict = VERDICT_UNSURE;
         time->change.doubt = "the steps scatter too much";
@@ -114,10 +112,6 @@ static void judge_steps(struct step_diff *step, const struct diff_request *reque
         doubt_scatter(&step->mean->active, of_mean);
 }
 
-static bool is_sure(const struct diff_time *time) {
-    return time->change.verdict == VERDICT_SLOWER || time->change.verdict == VERDICT_FASTER;
-}
-
 static void compare_set_up(struct step_diff *step, const struct diff_request *request) {
     step->set_up =
         (struct diff_time){{UNKNOWN, UNKNOWN}, UNKNOWN, UNKNOWN, {VERDICT_NONE, NAN, NAN, NAN}};
@@ -128,8 +122,8 @@ static void compare_set_up(struct step_diff *step, const struct diff_request *re
     step->set_up = compare_loops(request, loop_set_up_ns);
     diff_time_doubt(&step->set_up, step->set_up.ns, HOST_VARIATION, request->threshold);
     const struct diff_time *each = &step->mean->active;
-    if (is_sure(&step->set_up) && is_sure(each) && each->delta_ns &&
-        (each->delta_ns < 0) != (step->set_up.delta_ns < 0))
+    if (verdict_is_change(step->set_up.change.verdict) && verdict_is_change(each->change.verdict) &&
+        each->delta_ns && (each->delta_ns < 0) != (step->set_up.delta_ns < 0))
         step->break_even_steps = llabs(step->set_up.delta_ns / each->delta_ns) + 1;
 }
 

@@ -26,7 +26,7 @@ struct diff_time diff_time_of(const struct diff_request *request, const int64_t 
 void diff_time_doubt(struct diff_time *time, const int64_t host_ns[SIDE_COUNT], double variation,
                      double threshold) {
     enum verdict verdict = time->change.verdict;
-    if (time->spread_ns != UNKNOWN || (verdict != VERDICT_SLOWER && verdict != VERDICT_FASTER))
+    if (time->spread_ns != UNKNOWN || !verdict_is_change(verdict))
         return;
     double host_delta = (double)(host_ns[SIDE_B] - host_ns[SIDE_A]);
     double noise = (double)min_i64(host_ns[SIDE_A], host_ns[SIDE_B]) * (variation - 1);

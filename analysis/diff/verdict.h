@@ -21,6 +21,10 @@ struct change {
 
 const char *verdict_name(enum verdict verdict); /* "slower"; NULL for VERDICT_NONE */
 
+static inline bool verdict_is_change(enum verdict verdict) {
+    return verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER;
+}
+
 /* Times taken on the CPU differ by up to this factor between identical runs. It stands in for the
  * spread between runs where there are no repeats to show it. */
 #define HOST_VARIATION 1.3
