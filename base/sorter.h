@@ -4,6 +4,7 @@
 #define BASE_SORTER_H
 
 #include "base/error.h"
+#include "base/number.h"
 
 #include <stdint.h>
 
@@ -11,6 +12,10 @@
 struct sort_key {
     int64_t major, minor;
 };
+
+static inline int sort_key_compare(const struct sort_key *a, const struct sort_key *b) {
+    return a->major != b->major ? compare_i64(a->major, b->major) : compare_i64(a->minor, b->minor);
+}
 
 /* `record_size` is a multiple of 8. `scratch_folder` is as for file_scratch. */
 NEVER_NULL struct sorter *sorter_new(size_t record_size, size_t budget_bytes,

@@ -112,10 +112,6 @@ static void add_kernel(struct chrome *chrome, struct new_event kernel,
     release(chrome, kernel);
 }
 
-static int compare_keys(const struct sort_key *a, const struct sort_key *b) {
-    return a->major != b->major ? compare_i64(a->major, b->major) : compare_i64(a->minor, b->minor);
-}
-
 static bool release_kernels(struct chrome *chrome, const struct progress *progress) {
     struct sorter *held = chrome->held;
     struct sorted *kernels = sorted_open(held, (const uint32_t[]){HELD_KERNELS}, 1);
@@ -124,9 +120,9 @@ static bool release_kernels(struct chrome *chrome, const struct progress *progre
     int64_t total = sorter_count(held, HELD_KERNELS);
     bool ok = true;
     for (int64_t done = 1; ok && (kernel = sorted_next(kernels)); done++) {
-        while (call && compare_keys(&call->key, &kernel->key) < 0)
+        while (call && sort_key_compare(&call->key, &kernel->key) < 0)
             call = sorted_next(calls);
-        bool is_its_call = call && compare_keys(&call->key, &kernel->key) == 0;
+        bool is_its_call = call && sort_key_compare(&call->key, &kernel->key) == 0;
         add_kernel(chrome, kernel->event, is_its_call ? &call->event : NULL);
         ok = done % EVENTS_PER_STEP != 0 ||
              progress_step(progress, "pairing", done, total, chrome->error);

@@ -9,10 +9,6 @@ void deferred_add(struct tables *tables, uint32_t group, const struct deferred_r
     sorter_add(tables->deferred, group, row);
 }
 
-static int compare_keys(const struct sort_key *a, const struct sort_key *b) {
-    return a->major != b->major ? compare_i64(a->major, b->major) : compare_i64(a->minor, b->minor);
-}
-
 static bool may_go_on(struct tables *tables, int64_t rows) {
     return rows % ROWS_PER_STEP != 0 || tables_step(tables);
 }
@@ -23,9 +19,9 @@ void deferred_join(struct tables *tables, uint32_t group, uint32_t partners, def
     struct sorted *others = sorted_open(tables->deferred, &partners, 1);
     const struct deferred_row *row, *other = sorted_next(others);
     for (int64_t count = 0; may_go_on(tables, count) && (row = sorted_next(rows)); count++) {
-        while (other && compare_keys(&other->key, &row->key) < 0)
+        while (other && sort_key_compare(&other->key, &row->key) < 0)
             other = sorted_next(others);
-        visit(context, row, other && compare_keys(&other->key, &row->key) == 0 ? other : NULL);
+        visit(context, row, other && sort_key_compare(&other->key, &row->key) == 0 ? other : NULL);
     }
     sorted_close(others);
     sorted_close(rows);

@@ -87,10 +87,6 @@ void waits_add_target(struct waits *waits, uint32_t process, int64_t correlation
     sorter_add(waits->rows, TARGETS, &held);
 }
 
-static int compare_keys(const struct sort_key *a, const struct sort_key *b) {
-    return a->major != b->major ? compare_i64(a->major, b->major) : compare_i64(a->minor, b->minor);
-}
-
 static struct partners partners_open(struct waits *waits, uint32_t group) {
     struct sorted *cursor = sorted_open(waits->rows, &group, 1);
     return (struct partners){cursor, sorted_next(cursor)};
@@ -98,9 +94,9 @@ static struct partners partners_open(struct waits *waits, uint32_t group) {
 
 /* The first with this key, or NULL. Keys must be asked for in order. */
 static const struct held *partner_of(struct partners *partners, const struct sort_key *key) {
-    while (partners->next && compare_keys(&partners->next->key, key) < 0)
+    while (partners->next && sort_key_compare(&partners->next->key, key) < 0)
         partners->next = sorted_next(partners->cursor);
-    bool is_found = partners->next && compare_keys(&partners->next->key, key) == 0;
+    bool is_found = partners->next && sort_key_compare(&partners->next->key, key) == 0;
     return is_found && key->minor > 0 ? partners->next : NULL;
 }
 
@@ -131,7 +127,7 @@ static bool release_calls(struct release *release) {
 static struct held next_record(struct partners *records) {
     struct held record = *records->next;
     while ((records->next = sorted_next(records->cursor)) && record.key.minor > 0 &&
-           compare_keys(&records->next->key, &record.key) == 0 &&
+           sort_key_compare(&records->next->key, &record.key) == 0 &&
            records->next->event.value == record.event.value)
         if (record.event.start_ns == UNKNOWN)
             record = *records->next;
