@@ -23,6 +23,11 @@ static inline int compare_i64(int64_t a, int64_t b) {
     return (a > b) - (a < b);
 }
 
+/* For sorting an array of int64_t. */
+static inline int lowest_i64_first(const void *a, const void *b) {
+    return compare_i64(*(const int64_t *)a, *(const int64_t *)b);
+}
+
 /* Rounds toward minus infinity. `divisor` is positive. */
 static inline int64_t floor_div(int64_t value, int64_t divisor) {
     return value / divisor - (value % divisor < 0);

@@ -21,12 +21,8 @@ char *brief_list_take(struct brief_list *list) {
     return buffer_take(&list->text);
 }
 
-static int by_number(const void *a, const void *b) {
-    return compare_i64(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 void rank_list_settle(struct rank_list *ranks) {
-    array_sort(ranks, by_number);
+    array_sort(ranks, lowest_i64_first);
     size_t kept = 0;
     array_for_each (rank, ranks)
         if (kept == 0 || *rank != ranks->items[kept - 1])

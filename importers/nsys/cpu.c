@@ -153,16 +153,12 @@ static void add_sample(void *context, const struct deferred_row *sample,
                                      .stack = function ? (uint32_t)function->value : 0});
 }
 
-static int compare_gaps(const void *a, const void *b) {
-    return compare_i64(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static void read_samples(struct nsys *nsys) {
     struct samples samples = {.nsys = nsys};
     tables_read(&nsys->tables, "COMPOSITE_EVENTS", "id start globalTid cpuCycles", read_sample,
                 &samples);
     if (nsys->sample_ns == UNKNOWN && samples.gaps.count > 0) {
-        array_sort(&samples.gaps, compare_gaps);
+        array_sort(&samples.gaps, lowest_i64_first);
         nsys->sample_ns = samples.gaps.items[samples.gaps.count / 2];
         writer_note(nsys->writer, NOTE_INFO,
                     "a CPU sample is taken as %s, the median gap between a thread's samples",
