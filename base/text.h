@@ -28,6 +28,8 @@ size_t text_fit(const char *text, int columns);
 int text_add_clipped(struct buffer *out, const char *text, int columns, enum charset charset);
 
 bool text_starts_with(const char *text, const char *prefix);
+/* `prefixes` ends in NULL. False for a NULL `text`. */
+bool text_starts_with_any(const char *text, const char *const *prefixes);
 bool text_ends_with(const char *text, const char *suffix);
 bool text_equal(const char *a, const char *b); /* either may be NULL */
 

@@ -6,13 +6,6 @@
 
 #include <string.h>
 
-static bool starts_with_any(const char *text, const char *const *prefixes) {
-    for (; *prefixes; prefixes++)
-        if (text_starts_with(text, *prefixes))
-            return true;
-    return false;
-}
-
 enum overhead_class overhead_class_of(const char *name) {
     if (strcasestr(name, "command buffer full"))
         return OVERHEAD_BACK_PRESSURE;
@@ -59,7 +52,7 @@ enum call_class call_class_of(const char *name) {
     name += strlen(vendors[vendor]);
 
     bool is_async = strstr(name, "Async") || strstr(name, "FromPool");
-    if (starts_with_any(name, launches))
+    if (text_starts_with_any(name, launches))
         return CALL_LAUNCH;
     if (text_starts_with(name, "Memcpy"))
         return is_async || strstr(name, "Peer") ? CALL_ASYNC_COPY : CALL_BLOCKING_COPY;
@@ -67,11 +60,11 @@ enum call_class call_class_of(const char *name) {
         return is_async ? CALL_OTHER : CALL_ASYNC_COPY;
     if (strstr(name, "Synchronize"))
         return CALL_WAIT;
-    if (starts_with_any(name, allocations))
+    if (text_starts_with_any(name, allocations))
         return is_async ? CALL_OTHER : CALL_ALLOCATION;
-    if (starts_with_any(name, contexts))
+    if (text_starts_with_any(name, contexts))
         return CALL_CONTEXT;
-    return starts_with_any(name, modules) ? CALL_MODULE : CALL_OTHER;
+    return text_starts_with_any(name, modules) ? CALL_MODULE : CALL_OTHER;
 }
 
 bool call_frees(const char *name) {

@@ -8,17 +8,10 @@
 
 #define STUB "__device_stub_"
 
-static bool starts_with_any(const char *text, const char *const *prefixes) {
-    for (; text && *prefixes; prefixes++)
-        if (text_starts_with(text, *prefixes))
-            return true;
-    return false;
-}
-
 bool native_module_is_cudas(const char *path) {
     static const char *const names[] = {"libcuda.so",          "libcudart",        "libcupti",
                                         "libToolsInjection64", "libcuview-inject", NULL};
-    return path && starts_with_any(path_name(path), names);
+    return path && text_starts_with_any(path_name(path), names);
 }
 
 /* The name alone of `void space::name<arguments>(parameters)`. The caller frees it. */
@@ -40,7 +33,8 @@ static bool is_runtime(const struct frame *frame) {
                                         "cudaFree",   "cudaStream", "cudaEvent",  "cudaGraphLaunch",
                                         "cudaDevice", NULL};
     char *name = plain_name(frame->function ? frame->function : "");
-    bool is_its = starts_with_any(name, own) || (!frame->file && starts_with_any(name, calls));
+    bool is_its =
+        text_starts_with_any(name, own) || (!frame->file && text_starts_with_any(name, calls));
     free(name);
     return is_its;
 }
