@@ -33,4 +33,21 @@ bool text_starts_with_any(const char *text, const char *const *prefixes);
 bool text_ends_with(const char *text, const char *suffix);
 bool text_equal(const char *a, const char *b); /* either may be NULL */
 
+/* Unlike those of ctype.h, these take any char and do not depend on the locale. */
+static inline bool ascii_is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static inline bool ascii_is_upper(char c) {
+    return c >= 'A' && c <= 'Z';
+}
+
+static inline bool ascii_is_lower(char c) {
+    return c >= 'a' && c <= 'z';
+}
+
+static inline bool ascii_is_letter(char c) {
+    return ascii_is_lower(c) || ascii_is_upper(c);
+}
+
 #endif

@@ -30,10 +30,6 @@ static char *canonical_call(const char *name) {
     return text;
 }
 
-static bool is_letter(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
 /* A number that stands alone becomes '#'; one that is part of a word ("fp16", "2d") stays. The
  * names of operators hold line numbers and sizes, so there only "#7" is a counter. */
 static char *canonical_range(const struct event_type *type) {
@@ -46,8 +42,8 @@ static char *canonical_range(const struct event_type *type) {
             buffer_add_char(&out, *at++);
             continue;
         }
-        bool counts =
-            !is_letter(at[length]) && (*before == '#' || (is_users && !is_letter(*before)));
+        bool counts = !ascii_is_letter(at[length]) &&
+                      (*before == '#' || (is_users && !ascii_is_letter(*before)));
         if (!counts)
             buffer_add(&out, at, length);
         else if (*before != '#')

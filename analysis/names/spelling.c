@@ -54,13 +54,8 @@ bool spans_equal(struct span a, struct span b) {
            (span_size(a) == 0 || memcmp(a.start, b.start, span_size(a)) == 0);
 }
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 static bool is_word(char c) {
-    return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
-           (unsigned char)c >= 0x80;
+    return ascii_is_digit(c) || c == '_' || ascii_is_letter(c) || (unsigned char)c >= 0x80;
 }
 
 /* Past the bracket that closes the one at `open`. Inside parentheses, angles may be operators. */
@@ -121,7 +116,7 @@ static size_t cast_length(const char *at) {
     const char *end = at + 1;
     while (is_word(*end) || *end == ' ' || *end == ':')
         end++;
-    return *end == ')' && (is_digit(end[1]) || end[1] == '-') ? (size_t)(end + 1 - at) : 0;
+    return *end == ')' && (ascii_is_digit(end[1]) || end[1] == '-') ? (size_t)(end + 1 - at) : 0;
 }
 
 /* Appends the GNU form of whatever starts at `at`, and returns the bytes that it replaces. */
@@ -192,7 +187,7 @@ void spelling_add_field(struct buffer *out, struct span field) {
 }
 
 static void squeeze_word(struct buffer *out, struct span word, enum squeeze mode) {
-    if (is_digit(*word.start))
+    if (ascii_is_digit(*word.start))
         while (strchr("uUlL", word.end[-1]))
             word.end--;
     if (mode == SQUEEZE_TO_SHOW) {
@@ -232,26 +227,18 @@ void spelling_squeeze(struct buffer *out, struct span text, enum squeeze mode) {
         buffer_printf(out, "%d", consts);
 }
 
-static bool is_upper(char c) {
-    return c >= 'A' && c <= 'Z';
-}
-
-static bool is_lower(char c) {
-    return c >= 'a' && c <= 'z';
-}
-
 /* Whether a new word starts at `at`, which is inside an identifier and not its first byte. */
 static bool starts_word(const char *at) {
-    if (is_digit(at[-1]) != is_digit(*at))
+    if (ascii_is_digit(at[-1]) != ascii_is_digit(*at))
         return true;
-    return is_upper(*at) && (!is_upper(at[-1]) || is_lower(at[1]));
+    return ascii_is_upper(*at) && (!ascii_is_upper(at[-1]) || ascii_is_lower(at[1]));
 }
 
 void spelling_add_words(struct buffer *out, struct span text) {
     for (const char *at = text.start; at < text.end; at++) {
         if (!is_word(*at) || *at == '_')
             continue;
-        buffer_add_char(out, is_upper(*at) ? (char)(*at - 'A' + 'a') : *at);
+        buffer_add_char(out, ascii_is_upper(*at) ? (char)(*at - 'A' + 'a') : *at);
         if (at + 1 == text.end || !is_word(at[1]) || at[1] == '_' || starts_word(at + 1))
             buffer_add_char(out, '_');
     }

@@ -17,18 +17,14 @@ static int64_t id_number(const char *id) {
     return digits[strspn(digits, "0123456789")] ? UNKNOWN : leading_number(id);
 }
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 /* A label such as "[TP01] " or "rank1_" has a number of its own, and comes before the pid's. */
 static size_t label_length(const char *pid) {
     size_t length = strlen(pid);
-    if (is_digit(*pid) || length == 0 || !is_digit(pid[length - 1]))
+    if (ascii_is_digit(*pid) || length == 0 || !ascii_is_digit(pid[length - 1]))
         return 0;
-    while (is_digit(pid[length - 1]))
+    while (ascii_is_digit(pid[length - 1]))
         length--;
-    if (length > 1 && pid[length - 1] == '-' && !is_digit(pid[length - 2]))
+    if (length > 1 && pid[length - 1] == '-' && !ascii_is_digit(pid[length - 2]))
         length--;
     return strcspn(pid, "0123456789") < length ? length : 0;
 }

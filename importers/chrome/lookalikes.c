@@ -3,6 +3,7 @@
  * summaries of it, or host threads. */
 #include "importers/chrome/lookalikes.h"
 
+#include "base/text.h"
 #include "base/units.h"
 #include "importers/chrome/ids.h"
 
@@ -15,14 +16,6 @@ enum sign {
     SIGN_DEVICE = 8,
     SIGN_SHAPE = 16,
 };
-
-static bool is_upper(char c) {
-    return c >= 'A' && c <= 'Z';
-}
-
-static bool is_lower(char c) {
-    return c >= 'a' && c <= 'z';
-}
 
 static unsigned sign_of_word(const char *word, size_t length) {
     static const struct {
@@ -49,14 +42,14 @@ static unsigned sign_of_word(const char *word, size_t length) {
 static unsigned signs_in(const char *text) {
     unsigned signs = 0;
     for (const char *at = text, *run = text, *word = text; at && *at; at++) {
-        if (!is_upper(*at) && !is_lower(*at)) {
+        if (!ascii_is_upper(*at) && !ascii_is_lower(*at)) {
             run = word = at + 1;
             continue;
         }
-        bool ends_run = !is_upper(at[1]) && !is_lower(at[1]);
+        bool ends_run = !ascii_is_upper(at[1]) && !ascii_is_lower(at[1]);
         if (ends_run && run != word)
             signs |= sign_of_word(run, (size_t)(at + 1 - run));
-        if (ends_run || (is_upper(at[1]) && (is_lower(*at) || is_lower(at[2])))) {
+        if (ends_run || (ascii_is_upper(at[1]) && (ascii_is_lower(*at) || ascii_is_lower(at[2])))) {
             signs |= sign_of_word(word, (size_t)(at + 1 - word));
             word = at + 1;
         }

@@ -2,15 +2,12 @@
 #include "importers/common/json.h"
 
 #include "base/buffer.h"
+#include "base/text.h"
 #include "config.h"
 #include "importers/common/checked.h"
 #include "importers/common/stream.h"
 
 #include <string.h>
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
 
 /* Reads "e-3" to the end of the text. */
 static bool read_exponent(const char *next, const char *end, int64_t *exponent) {
@@ -18,19 +15,19 @@ static bool read_exponent(const char *next, const char *end, int64_t *exponent) 
         return false;
     int sign = *next == '-' ? -1 : 1;
     next += *next == '-' || *next == '+';
-    for (*exponent = 0; next < end && is_digit(*next); next++)
+    for (*exponent = 0; next < end && ascii_is_digit(*next); next++)
         *exponent = min_i64(*exponent * 10 + (*next - '0'), INT32_MAX);
     *exponent *= sign;
-    return next == end && is_digit(end[-1]);
+    return next == end && ascii_is_digit(end[-1]);
 }
 
 int64_t json_thousandths(const char *text, size_t size) {
     const char *end = text + size, *first = text + (size > 0 && *text == '-'), *last = first;
-    while (last < end && is_digit(*last))
+    while (last < end && ascii_is_digit(*last))
         last++;
     int64_t whole_digits = last - first, exponent = 0;
     if (whole_digits > 0 && last < end && *last == '.')
-        for (last++; last < end && is_digit(*last);)
+        for (last++; last < end && ascii_is_digit(*last);)
             last++;
     if (whole_digits == 0 || (last < end && !read_exponent(last, end, &exponent)))
         return UNKNOWN;
@@ -288,7 +285,7 @@ static bool check_bare_run(struct stream_block block, struct error *error) {
         LONGEST_NUMBER = 64 << 10
     };
     size_t run = 0;
-    while (run < block.size && run < LONGEST_NUMBER && is_digit(block.bytes[run]))
+    while (run < block.size && run < LONGEST_NUMBER && ascii_is_digit(block.bytes[run]))
         run++;
     return run < LONGEST_NUMBER || fail(error, "the JSON holds a run of over 65,000 digits");
 }
