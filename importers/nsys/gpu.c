@@ -72,19 +72,13 @@ static void read_kernel(void *context, const struct sql_row *row) {
                         number[GREEN_CONTEXT]);
 }
 
-static int64_t memory_kind(int64_t kind) {
-    return kind >= 0 && kind < MEMORY_KIND_COUNT ? kind : UNKNOWN;
-}
-
 static uint32_t transfer_type(struct nsys *nsys, enum event_kind kind, int64_t copy_kind,
                               int64_t source, int64_t dest) {
     int64_t key[] = {kind, copy_kind, source, dest};
     uint32_t *id = id_cache_slot(&nsys->types, key, sizeof key);
     if (!*id) {
-        struct event_type type =
-            kind == EVENT_MEMSET
-                ? event_type_of_memset(memory_kind(dest))
-                : event_type_of_copy(copy_kind, memory_kind(source), memory_kind(dest));
+        struct event_type type = kind == EVENT_MEMSET ? event_type_of_memset(dest)
+                                                      : event_type_of_copy(copy_kind, source, dest);
         *id = writer_type(nsys->writer, &type);
     }
     return *id;
