@@ -2,6 +2,7 @@
 
 #include "analysis/names/kernel_classes.h"
 #include "analysis/names/spelling.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -76,9 +77,8 @@ bool call_frees(const char *name) {
  * into the program. */
 static bool is_mpi_function(const struct event_type *sample) {
     const char *module = sample->domain ? sample->domain : "";
-    const char *slash = strrchr(module, '/');
     return span_matches(
-               span_of(slash ? slash + 1 : module),
+               span_of(path_name(module)),
                "libmpi.* libmpi_* libmpich* libmpifort* libopen-pal* libopen-rte* mca_*.so "
                "libucp.* libuct* libucs.* libucc* libhcoll* libfabric* libpsm*") ||
            span_matches(span_of(sample->name), "MPI_* PMPI_* MPID* MPIR_* ompi_* opal_*");

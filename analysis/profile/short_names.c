@@ -5,6 +5,7 @@
 #include "analysis/names/python_frames.h"
 #include "analysis/names/siblings.h"
 #include "analysis/profile/profile.h"
+#include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
 
@@ -344,8 +345,7 @@ static const char *name_kernel(struct names *names, size_t run, uint32_t id) {
 }
 
 static char *with_location(const char *name, const char *location) {
-    const char *slash = location ? strrchr(location, '/') : NULL;
-    return location ? xasprintf("%s@%s", name, slash ? slash + 1 : location) : xstrdup(name);
+    return location ? xasprintf("%s@%s", name, path_name(location)) : xstrdup(name);
 }
 
 /* XLA and TensorFlow append a range's arguments, as in "Thunk:#hlo_op=fusion.3,id=7#". The first
