@@ -2,6 +2,7 @@
 #ifndef BASE_NUMBER_H
 #define BASE_NUMBER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A number that the source did not give. It is NULL in the file, and never shown as 0. */
@@ -26,6 +27,10 @@ static inline int compare_i64(int64_t a, int64_t b) {
 /* For sorting an array of int64_t. */
 static inline int lowest_i64_first(const void *a, const void *b) {
     return compare_i64(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static inline bool is_below_or_unknown(int64_t value, int64_t limit) {
+    return value == UNKNOWN || (value >= 0 && value < limit);
 }
 
 /* Rounds toward minus infinity. `divisor` is positive. */

@@ -87,10 +87,6 @@ static void read_device(struct chrome *chrome, const struct record *record) {
     *map_put(&chrome->exported, key) = id;
 }
 
-static bool is_below_or_unknown(int64_t value, int64_t limit) {
-    return value == UNKNOWN || (value >= 0 && value < limit);
-}
-
 static void read_type(struct chrome *chrome, const struct record *record) {
     struct event_type type;
     read_fields(chrome, &type_table, record, &type);

@@ -39,10 +39,6 @@ void type_cache_free(struct type_cache *cache) {
     free(cache);
 }
 
-static bool is_below_or_unknown(int64_t value, int64_t limit) {
-    return value == UNKNOWN || (value >= 0 && value < limit);
-}
-
 static bool type_is_valid(const struct event_type *type) {
     return type->kind >= EVENT_KERNEL && type->name &&
            is_below_or_unknown(type->copy_kind, COPY_KIND_COUNT) &&
