@@ -55,7 +55,7 @@ static bool is_control(int32_t code) {
 }
 
 /* Bidirectional controls, line separators and the byte-order mark. */
-static bool reorders_text(int32_t code) {
+bool text_is_reordered_by(int32_t code) {
     return code == 0x61c || code == 0x200e || code == 0x200f ||
            (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ||
            code == 0xfeff;
@@ -86,7 +86,7 @@ static void add_safe_character(struct buffer *out, const char *bytes, size_t siz
         buffer_printf(out, "\\x%02x", (unsigned)code);
     else if (spelling)
         buffer_add_text(out, spelling);
-    else if (charset == CHARSET_UTF8 && !reorders_text(code))
+    else if (charset == CHARSET_UTF8 && !text_is_reordered_by(code))
         buffer_add(out, bytes, size);
     else if (code <= 0xffff)
         buffer_printf(out, "\\u%04x", (unsigned)code);

@@ -50,4 +50,7 @@ static inline bool ascii_is_letter(char c) {
     return ascii_is_lower(c) || ascii_is_upper(c);
 }
 
+/* Whether the character changes the direction or the lines of the text around it, unseen. */
+bool text_is_reordered_by(int32_t code);
+
 #endif

@@ -21,4 +21,9 @@ struct quantity units_mean_count(double count);        /* 1,200, 2.5, 0.033 */
  * seconds. */
 bool units_parse_duration(const char *text, int64_t *ns);
 
+/* The ending of a regular noun after that count. */
+static inline const char *plural_s(int64_t count) {
+    return count == 1 ? "" : "s";
+}
+
 #endif

@@ -11,6 +11,7 @@ sources += shared_with_injection + files(
   'naming.c',
   'nvml.c',
   'perf.c',
+  'perf_inbox.c',
   'perf_rings.c',
   'polling.c',
   'recorder.c',

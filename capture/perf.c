@@ -2,6 +2,7 @@
 #include "capture/perf.h"
 
 #include "base/number.h"
+#include "capture/perf_inbox.h"
 #include "capture/sample_stacks.h"
 
 #include <errno.h>
@@ -25,6 +26,7 @@ struct happening {
 
 struct perf {
     struct perf_rings *rings;
+    struct perf_inbox *inbox;
     struct symbols *symbols; /* NULL without samples */
     struct sample_stacks stacks;
     int64_t period_ns, order;
@@ -44,8 +46,16 @@ struct perf *perf_open(int64_t pid, struct perf_options options) {
     struct perf_rings *rings = perf_rings_open(pid, options);
     if (!rings)
         return NULL;
+    struct perf_inbox *inbox = perf_inbox_start(rings);
+    if (!inbox) {
+        int cause = errno;
+        perf_rings_close(rings);
+        errno = cause;
+        return NULL;
+    }
     struct perf *perf = xcalloc(1, sizeof *perf);
     perf->rings = rings;
+    perf->inbox = inbox;
     perf->symbols = options.period_ns ? symbols_new() : NULL;
     perf->period_ns = options.period_ns;
     perf->tells_preemption = kernel_tells_preemption();
@@ -53,7 +63,7 @@ struct perf *perf_open(int64_t pid, struct perf_options options) {
 }
 
 int perf_fd(const struct perf *perf) {
-    return perf_rings_fd(perf->rings);
+    return perf_inbox_fd(perf->inbox);
 }
 
 void perf_switch(struct perf *perf, bool on) {
@@ -222,7 +232,7 @@ static void take(struct perf *perf, struct tasks *tasks, const struct happening 
 }
 
 void perf_step(struct perf *perf, struct tasks *tasks, int64_t until_ns) {
-    perf_rings_drain(perf->rings, keep_record, perf);
+    perf_inbox_take(perf->inbox, keep_record, perf);
     array_sort(&perf->pending, compare_happenings);
     size_t kept = 0;
     array_for_each (happening, &perf->pending) {
@@ -239,6 +249,7 @@ void perf_step(struct perf *perf, struct tasks *tasks, int64_t until_ns) {
 void perf_close(struct perf *perf) {
     if (!perf)
         return;
+    perf_inbox_stop(perf->inbox);
     perf_rings_close(perf->rings);
     symbols_free(perf->symbols);
     sample_stacks_free(&perf->stacks);
@@ -269,6 +280,8 @@ char *perf_explain(int cause) {
         return xstrdup("too little memory may be locked for perf events; raise ulimit -l");
     if (cause == EMFILE)
         return xstrdup("perf events need an open file for each CPU; raise ulimit -n");
+    if (cause == EAGAIN)
+        return xstrdup("no further thread may be started; raise ulimit -u");
     return xasprintf("this kernel has no context-switch events (%s); they need Linux 4.3",
                      strerror(cause));
 }

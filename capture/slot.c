@@ -1,6 +1,7 @@
 /* Claims and clears spools. It uses mkdir alone, which is atomic where file locks are missing. */
 #include "capture/slot.h"
 
+#include "config.h"
 #include "importers/spool/folder.h"
 #include "importers/spool/import.h"
 
@@ -93,9 +94,10 @@ static bool write_identity(struct slot *slot) {
     if (!slot->output)
         return false;
     char *identity = spool_identity(getpid());
-    spool_output_put(
-        slot->output,
-        &(struct spool_record){SPOOL_RECORDER, spool_now(), {identity}, .number = getpid()});
+    spool_output_put(slot->output, &(struct spool_record){SPOOL_RECORDER,
+                                                          spool_now(),
+                                                          {identity, CUVIEW_VERSION},
+                                                          .number = getpid()});
     free(identity);
     return spool_output_flush(slot->output);
 }

@@ -102,6 +102,7 @@ static struct trace *open_stretch(struct tail *tail, const struct run_place *pla
                     "Figures and step numbers cover only the %s from %s on. Pause to load the "
                     "whole run.",
                     units_duration(run->wall_ns).text, units_duration(*from_ns).text);
+        tail_note_active_span(tail, writer);
         trace = run_finish(writer, progress, error);
     }
     writer_free(writer);

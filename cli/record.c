@@ -179,11 +179,11 @@ static void report(const struct invocation *call, const struct target *target,
     if (!is_explained && !run->driver && count_events(trace, LANE_API) == 0 &&
         !has_mpi_calls(trace))
         explain_missing_cuda(call);
-    say(call, "wrote %s (%s%s, %s GPU operations, %s events); open %s with: cuview %s",
+    say(call, "wrote %s (%s%s, %s GPU operation%s, %s event%s); open %s with: cuview %s",
         target->slot.path, run->state == RUN_CUT_SHORT ? "cut short, " : "",
-        units_duration(run->wall_ns).text, units_count(operations).text,
-        units_count(trace_counts(trace)->events).text, target->is_job ? "all ranks" : "it",
-        target->run);
+        units_duration(run->wall_ns).text, units_count(operations).text, plural_s(operations),
+        units_count(trace_counts(trace)->events).text, plural_s(trace_counts(trace)->events),
+        target->is_job ? "all ranks" : "it", target->run);
 }
 
 static bool show_progress(void *context, const char *stage, int64_t done, int64_t total) {

@@ -91,18 +91,10 @@ static void note_rest(struct writer *writer, const struct slice *slice) {
     }
 }
 
-/* Else the time before the part's first GPU work would read as the program's start-up. */
 static void note_active_span(struct writer *writer, const struct slice *slice) {
-    struct profile *whole = profile_new(slice->trace, &(struct scope){0});
-    struct lack span = {UNKNOWN, UNKNOWN,
-                        max_i64(slice->kept.items[0].first_ns, whole->first_gpu_ns),
-                        min_i64(array_last(&slice->kept)->last_ns, whole->last_gpu_ns)};
-    if (span.start_ns < span.end_ns)
-        writer_add_note(writer,
-                        &(struct note){NOTE_INFO,
-                                       "Its active span is that of the run that it was cut from.",
-                                       NOTE_PART, span});
-    profile_free(whole);
+    struct extent whole = profile_gpu_extent(slice->trace);
+    writer_note_part(writer, max_i64(slice->kept.items[0].first_ns, whole.first_ns),
+                     min_i64(array_last(&slice->kept)->last_ns, whole.last_ns));
 }
 
 static bool copy_slice(struct writer *writer, struct trace *trace, const struct scope *scope,

@@ -1,6 +1,7 @@
 #include "importers/brief_list.h"
 
 #include "base/number.h"
+#include "base/units.h"
 
 #include <inttypes.h>
 
@@ -51,7 +52,7 @@ static void add_stretch(struct stretches *all, int64_t first, int64_t last) {
 static char *take_stretches(struct stretches *all) {
     if (all->unnamed_ranks)
         buffer_printf(&all->text, " and %" PRId64 " more", all->unnamed_ranks);
-    char *words = xasprintf("rank%s %s", all->rank_count == 1 ? "" : "s", buffer_text(&all->text));
+    char *words = xasprintf("rank%s %s", plural_s(all->rank_count), buffer_text(&all->text));
     buffer_free(&all->text);
     return words;
 }

@@ -7,8 +7,7 @@
 
 /* Controls are escaped even where JSON allows them, as it often ends up on a terminal. */
 static bool needs_escape(int32_t code) {
-    return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
-           (code >= 0x2066 && code <= 0x2069) || code == 0x200e || code == 0x200f || code == 0x61c;
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || text_is_reordered_by(code);
 }
 
 static void write_string(FILE *out, const char *text) {

@@ -161,7 +161,7 @@ static void add_cost(struct buffer *text, const struct finding *finding) {
         buffer_add_text(text, " a step");
     else if (finding->count != UNKNOWN)
         buffer_printf(text, " (%s time%s)", units_count(finding->count).text,
-                      finding->count == 1 ? "" : "s");
+                      plural_s(finding->count));
 }
 
 static const struct finding_list *findings_of(const struct diff *diff, int side) {

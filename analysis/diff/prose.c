@@ -110,7 +110,7 @@ static char *remark_on(const struct diff *diff, enum part part) {
         size_t before = diff->pairings.items[0].rows[SIDE_A].count;
         size_t after = diff->pairings.items[0].rows[SIDE_B].count;
         if (before != after)
-            return xasprintf("%zu kernel%s became %zu", before, before == 1 ? "" : "s", after);
+            return xasprintf("%zu kernel%s became %zu", before, plural_s(before), after);
     }
     if (of->time.change.verdict == VERDICT_SAME)
         return NULL;

@@ -206,10 +206,10 @@ static void note_shapes(struct buffer *note, const struct row *a, const struct r
         return;
     if (!shapes->by_shape)
         buffer_printf(next_remark(note), "%zu launch shape%s against %zu, compared as a whole",
-                      a->variants.count, a->variants.count == 1 ? "" : "s", b->variants.count);
+                      a->variants.count, plural_s((int64_t)a->variants.count), b->variants.count);
     else if (shapes->matched < most)
         buffer_printf(next_remark(note), "compared on the %zu launch shape%s that both have",
-                      shapes->matched, shapes->matched == 1 ? "" : "s");
+                      shapes->matched, plural_s(shapes->matched));
     size_t changed = shapes->slower + shapes->faster;
     if (shapes->by_shape && changed && shapes->slower < shapes->matched &&
         shapes->faster < shapes->matched)

@@ -204,7 +204,7 @@ static void say_whole_runs(struct diff *diff) {
                   : a->scope.window.is_set ? "The windows cover"
                                            : "The recordings cover",
                   units_duration(diff->wall.ns[SIDE_A]).text, units_count(a->loop->step_count).text,
-                  a->loop->step_count == 1 ? "" : "s", units_duration(diff->wall.ns[SIDE_B]).text,
+                  plural_s(a->loop->step_count), units_duration(diff->wall.ns[SIDE_B]).text,
                   units_count(b->loop->step_count).text);
     say(diff, &text);
 }

@@ -44,8 +44,7 @@ static double work_ratio(const struct loop *a, const struct loop *b) {
 
 static char *describe_loop(const struct loop *loop) {
     return xasprintf("%s step%s of %s", units_count(loop->step_count).text,
-                     loop->step_count == 1 ? "" : "s",
-                     units_duration(round_ns(loop->time.median)).text);
+                     plural_s(loop->step_count), units_duration(round_ns(loop->time.median)).text);
 }
 
 static char *why_no_step(const struct diff *diff, const struct diff_request *request) {

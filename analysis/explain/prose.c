@@ -183,7 +183,9 @@ char *overview_paragraph(const struct profile *profile) {
         buffer_printf(&text, "%s ", hang);
     free(hang);
     if (is_empty(profile)) {
-        buffer_add_text(&text, "This file holds nothing that took any time.");
+        buffer_add_text(&text, profile->run.state == RUN_LIVE
+                                   ? "Nothing has been recorded so far."
+                                   : "This file holds nothing that took any time.");
     } else if (profile->run.has_no_timeline) {
         buffer_add_text(&text, "This file holds durations but no timeline: ");
         add_launches(&text, profile);

@@ -42,7 +42,7 @@ static void add_count(struct buffer *text, const struct profile *profile) {
     struct quantity step = units_duration(round_ns(loop->time.median));
     if (!profile->scope.has_steps)
         buffer_printf(text, "%s step%s of %s", units_count(loop->step_count).text,
-                      loop->step_count == 1 ? "" : "s", step.text);
+                      plural_s(loop->step_count), step.text);
     else if (loop->step_count == 1)
         buffer_printf(text, "Step %s takes %s", units_count(loop->first_step).text, step.text);
     else

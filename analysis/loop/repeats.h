@@ -31,7 +31,7 @@ struct repeat {
     bool is_uneven;    /* many are over an eighth longer or shorter */
     bool shape_varies; /* the marker's launch shape does */
     bool shrinks;      /* the last keep the GPU busy much less long than the first */
-    unsigned flags;    /* the launch_flags that most hold */
+    unsigned flags;    /* the launch_flag that most hold */
     double new_share;  /* of all pieces, those that use a name for the first time */
 };
 

@@ -234,7 +234,7 @@ bool slow_steps_find(struct pass *pass, const struct steps *steps, struct loop *
 char *slow_steps_cost_text(const struct loop *loop) {
     struct buffer text = {0};
     buffer_printf(&text, "%s slow step%s", units_count(loop->slow_count).text,
-                  loop->slow_count == 1 ? "" : "s");
+                  plural_s(loop->slow_count));
     if (loop->slow_period)
         buffer_printf(&text, ", most of them %s steps apart,", units_count(loop->slow_period).text);
     buffer_printf(&text, " add%s %s to the mean step", loop->slow_count == 1 ? "s" : "",

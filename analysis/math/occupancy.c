@@ -147,7 +147,7 @@ char *occupancy_describe(const struct device *device, const struct launch_shape 
     int64_t blocks = shape_volume(shape->grid);
     if (blocks != UNKNOWN && blocks < device->multiprocessors)
         buffer_printf(&text, "%s%s block%s on %s multiprocessors", text.size ? "; " : "",
-                      units_count(blocks).text, blocks == 1 ? "" : "s",
+                      units_count(blocks).text, plural_s(blocks),
                       units_count(device->multiprocessors).text);
     return text.size ? buffer_take(&text) : NULL;
 }

@@ -7,6 +7,7 @@
 #include "analysis/pass/draft.h"
 #include "analysis/pass/launches.h"
 #include "base/map.h"
+#include "base/units.h"
 
 enum {
     KERNEL_FLOOR_NS = 2000, /* no launch shape makes a kernel faster than about this */
@@ -145,7 +146,7 @@ static void check_small_grids(struct pass *pass) {
     struct buffer text = {0};
     buffer_printf(&text, "%s runs %s block%s on %s multiprocessors",
                   names_short(pass->names, 0, worst->type), units_count(blocks).text,
-                  blocks == 1 ? "" : "s",
+                  plural_s(blocks),
                   units_count(trace_device(pass->trace, worst->device)->multiprocessors).text);
     draft_report(pass,
                  &(struct draft){"small-grid", "Grid smaller than the GPU",

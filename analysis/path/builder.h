@@ -70,10 +70,7 @@ static inline int64_t builder_time(const struct builder *builder, uint32_t node)
 }
 
 static inline enum call_class builder_class(struct builder *builder, uint32_t type) {
-    int64_t *class = map_put(&builder->classes, type);
-    if (!*class)
-        *class = call_class_of(trace_type(builder->trace, type)->name) + 1;
-    return (enum call_class)(*class - 1);
+    return call_class_of_type(&builder->classes, builder->trace, type);
 }
 
 /* How many of the nodes, which are in order of time, come at or before that time. */

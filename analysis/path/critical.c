@@ -82,7 +82,7 @@ static const char *keep(struct summer *summer, const char *text) {
 }
 
 static void name_row(struct summer *summer, struct subject subject, struct path_row *row) {
-    static const char *const names[] = {[PATH_HOST] = "host code",
+    static const char *const names[] = {[PATH_HOST] = HOST_CODE,
                                         [PATH_PROFILER] = "the profiler",
                                         [PATH_GAP] = "gaps before GPU work",
                                         [PATH_UNEXPLAINED] = "unexplained"};

@@ -6,6 +6,7 @@
 
 #include "analysis/names/classes.h"
 #include "base/intern.h"
+#include "base/map.h"
 #include "trace/read/scan.h"
 
 /* What a node's delay is spent on. */
@@ -129,5 +130,17 @@ static inline bool edge_holds_the_host(enum edge_kind kind) {
 #define graph_for_each_edge(item, graph, node)                                                     \
     for (struct edge *item = &(graph)->edges.items[(node)->first_edge];                            \
          (item) != (graph)->edges.items; (item) = &(graph)->edges.items[(item)->next])
+
+/* The name of time that a thread spends outside calls, ranges and known lines. */
+#define HOST_CODE "host code"
+
+/* `known` keeps the answers by type. */
+static inline enum call_class call_class_of_type(struct map *known, struct trace *trace,
+                                                 uint32_t type) {
+    int64_t *class = map_put(known, type);
+    if (!*class)
+        *class = call_class_of(trace_type(trace, type)->name) + 1;
+    return (enum call_class)(*class - 1);
+}
 
 #endif

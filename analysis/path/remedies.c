@@ -17,13 +17,6 @@ static const struct event_type *type_of(const struct plan *plan, const struct no
     return trace_type(plan->graph->trace, node->type);
 }
 
-static enum call_class class_of(const struct plan *plan, struct map *known, uint32_t type) {
-    int64_t *class = map_put(known, type);
-    if (!*class)
-        *class = call_class_of(trace_type(plan->graph->trace, type)->name) + 1;
-    return (enum call_class)(*class - 1);
-}
-
 static bool is_cuda_call(const struct node *node) {
     return node->spent == SPENT_CALL && !node->is_communication;
 }
@@ -54,8 +47,9 @@ static bool as_graph(struct plan *plan, enum outlook outlook) {
     for (uint32_t id = 1; id < graph->nodes.count; id++) {
         const struct node *node = graph_node(graph, id);
         const struct pause *pause = &graph->pauses.items[node->pause];
-        enum call_class class =
-            is_cuda_call(node) ? class_of(plan, &classes, node->type) : CALL_WAIT;
+        enum call_class class = is_cuda_call(node)
+                                    ? call_class_of_type(&classes, plan->graph->trace, node->type)
+                                    : CALL_WAIT;
         bool is_held = (class == CALL_LAUNCH || class == CALL_OTHER || class == CALL_ASYNC_COPY) &&
                        node->bytes == UNKNOWN && !strstr(type_of(plan, node)->name, "GraphLaunch");
         applies |= is_held && class == CALL_LAUNCH;
@@ -254,7 +248,8 @@ static bool no_profiler(struct plan *plan, enum outlook outlook) {
             plan->delays_ns[id] = 0;
         else if (node->spent == SPENT_HOST && lengths_ns[node->pause] <= SHORT_PAUSE_NS)
             plan_scale(plan, id, pauses[outlook]);
-        else if (is_cuda_call(node) && class_of(plan, &classes, node->type) == CALL_LAUNCH)
+        else if (is_cuda_call(node) &&
+                 call_class_of_type(&classes, plan->graph->trace, node->type) == CALL_LAUNCH)
             plan_scale(plan, id, calls[outlook]);
     }
     map_free(&classes);

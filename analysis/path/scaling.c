@@ -8,8 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-#define HOST_CODE "host code"
-
 enum {
     MOST_FACTOR = 1000000
 };

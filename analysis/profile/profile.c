@@ -39,7 +39,7 @@ static const char *describe_gpus(struct profile *profile, struct trace *trace) {
     return kept;
 }
 
-static void find_gpu_extent(struct profile *profile, struct trace *trace) {
+struct extent profile_gpu_extent(const struct trace *trace) {
     struct extent whole = {UNKNOWN, UNKNOWN};
     for (uint32_t id = 1; id <= trace_counts(trace)->tracks; id++) {
         const struct track *track = trace_track(trace, id);
@@ -52,8 +52,7 @@ static void find_gpu_extent(struct profile *profile, struct trace *trace) {
             note->lack.end_ns != UNKNOWN)
             extent_add(&whole, note->lack.start_ns, note->lack.end_ns);
     }
-    profile->first_gpu_ns = whole.first_ns;
-    profile->last_gpu_ns = whole.last_ns;
+    return whole;
 }
 
 static void describe_job(struct profile *profile, const struct trace *trace) {
@@ -84,7 +83,9 @@ struct profile *profile_new(struct trace *trace, const struct scope *scope) {
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = profile_text(profile, *texts[i]);
     profile->gpus = describe_gpus(profile, trace);
-    find_gpu_extent(profile, trace);
+    struct extent gpu = profile_gpu_extent(trace);
+    profile->first_gpu_ns = gpu.first_ns;
+    profile->last_gpu_ns = gpu.last_ns;
     describe_job(profile, trace);
     lacks_of_notes(trace, &profile->text, &profile->lacks);
     lacks_list_warnings(trace, &profile->lacks, &profile->text, &profile->warnings);

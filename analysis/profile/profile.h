@@ -4,6 +4,7 @@
 #define ANALYSIS_PROFILE_PROFILE_H
 
 #include "analysis/math/distribution.h"
+#include "analysis/math/sums.h"
 #include "analysis/names/canonical.h"
 #include "analysis/names/classes.h"
 #include "analysis/profile/breakdown.h"
@@ -201,6 +202,8 @@ double profile_per_step(const struct profile *profile, int64_t sum);
 int64_t profile_per_step_ns(const struct profile *profile, int64_t sum_ns); /* rounded */
 /* A part of the breakdown, as the mean of the GPUs where there are several. */
 int64_t profile_mean_part(const struct profile *profile, enum part part);
+/* From the first GPU work of the whole run to its last; UNKNOWN where it has none. */
+struct extent profile_gpu_extent(const struct trace *trace);
 /* Of an idle part: the mean GPU's time in it, less that before work which was already queued. */
 int64_t profile_starved_ns(const struct profile *profile, enum part part);
 /* Why a lack of GPU work in the scope is not to be believed, as a clause; NULL if it is true. */

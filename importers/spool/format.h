@@ -61,7 +61,7 @@ enum spool_kind {
     SPOOL_HEARTBEAT = 6, /* number: CLOCK_MONOTONIC */
 
     SPOOL_RUN = 7,        /* number: the program's pid; command, options */
-    SPOOL_RECORDER = 8,   /* number: the recorder's pid; its identity (see spool_identity) */
+    SPOOL_RECORDER = 8,   /* number: its pid; spool_identity, its cuview's version */
     SPOOL_CPU_SOURCE = 9, /* text */
     SPOOL_EXIT = 10,      /* exit */
 

@@ -2,7 +2,6 @@
 #include "importers/spool/run.h"
 
 #include "base/units.h"
-#include "config.h"
 #include "importers/common/checked.h"
 #include "importers/importer.h"
 #include "importers/spool/folder.h"
@@ -104,6 +103,7 @@ void spool_take_run(struct spool *spool, const struct spool_item *item) {
     case SPOOL_RECORDER:
         spool->recorder_pid = record->number;
         spool->recorder_identity = record->text[0];
+        spool->recorder_version = record->text[1];
         break;
     case SPOOL_CPU_SOURCE:
         writer_run(spool->writer)->cpu_source = writer_text(spool->writer, record->text[0]);
@@ -197,7 +197,9 @@ static bool is_live(const struct spool *spool) {
 void spool_describe_run(struct spool *spool) {
     struct run_info *run = writer_run(spool->writer);
     run->tool = "cuview";
-    run->tool_version = CUVIEW_VERSION;
+    /* Only the first release did not say. */
+    run->tool_version =
+        spool->recorder_version ? writer_text(spool->writer, spool->recorder_version) : "0.1.0";
     if (is_live(spool))
         run->state = RUN_LIVE;
     else

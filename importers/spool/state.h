@@ -143,7 +143,7 @@ struct spool {
     /* From the recorder's file. UNKNOWN until seen. */
     int64_t start_ns, exit_ns, exit_signal, heartbeat_ns, clock_offset_ns, recorder_pid;
     int64_t program_pid, largest_clock_step_ns;
-    const char *recorder_identity;
+    const char *recorder_identity, *recorder_version;
 
     int64_t last_event_ns;
     struct spool_losses lost[LOSS_COUNT];

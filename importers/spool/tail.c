@@ -30,13 +30,15 @@ struct tail {
     ARRAY(struct followed *) spools; /* by that id, less 1 */
     size_t most_records, read_count;
     size_t kept_count, trim_at;
-    int64_t from_ns, to_ns; /* of the stretch; 0 at first */
+    int64_t from_ns, to_ns;            /* of the stretch; 0 at first */
+    int64_t first_gpu_ns, last_gpu_ns; /* of all the work read so far */
 };
 
 struct tail *tail_new(size_t most_records) {
     struct tail *tail = xcalloc(1, sizeof *tail);
     tail->most_records = most_records;
     tail->trim_at = 2 * most_records;
+    tail->first_gpu_ns = INT64_MAX;
     return tail;
 }
 
@@ -130,6 +132,15 @@ static void trim_all(struct tail *tail) {
     tail->trim_at = tail->kept_count + tail->kept_count / 2 + 2 * tail->most_records;
 }
 
+static void watch_gpu(struct followed *spool, const struct kept_record *record) {
+    bool is_work = record->kind == SPOOL_KERNEL || record->kind == SPOOL_COPY ||
+                   record->kind == SPOOL_MEMSET || record->kind == SPOOL_GRAPH;
+    if (!is_work || !spool_windows_touch(&spool->reader->windows, record->time_ns, record->end_ns))
+        return;
+    spool->tail->first_gpu_ns = min_i64(spool->tail->first_gpu_ns, record->time_ns);
+    spool->tail->last_gpu_ns = max_i64(spool->tail->last_gpu_ns, record->end_ns);
+}
+
 static void keep(void *context, const struct spool_item *item) {
     struct followed *spool = context;
     struct tail *tail = spool->tail;
@@ -137,6 +148,7 @@ static void keep(void *context, const struct spool_item *item) {
     spool_watch_run(spool->reader, item);
     array_extend(&spool->files, place + 1);
     kept_add(&spool->files.items[place], item);
+    watch_gpu(spool, array_last(&spool->files.items[place].list));
     tail->read_count++;
     if (++tail->kept_count >= tail->trim_at)
         trim_all(tail);
@@ -200,6 +212,12 @@ int64_t tail_origin_ns(const struct tail *tail) {
 
 bool tail_is_long(const struct tail *tail) {
     return tail->read_count > tail->most_records && tail->to_ns > tail_origin_ns(tail);
+}
+
+void tail_note_active_span(const struct tail *tail, struct writer *writer) {
+    const struct run_info *run = writer_run(writer);
+    writer_note_part(writer, max_i64(tail->first_gpu_ns - run->start_utc_ns, 0),
+                     min_i64(tail->last_gpu_ns - run->start_utc_ns, run->wall_ns));
 }
 
 /* The spool's windows inside the stretch. Free the items. */

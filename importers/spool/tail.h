@@ -27,5 +27,7 @@ int64_t tail_origin_ns(const struct tail *tail);
  * Events that overlap the stretch are whole, but for thread states. */
 bool tail_import(struct tail *tail, size_t number, struct writer *writer,
                  const struct progress *progress, struct error *error);
+/* Once the writer holds every part: tells it where the whole run's GPU work begins and ends. */
+void tail_note_active_span(const struct tail *tail, struct writer *writer);
 
 #endif

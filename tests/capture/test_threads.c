@@ -1,10 +1,15 @@
 /* CPU states, times and samples. Bounds are one-sided, so that a loaded machine changes nothing. */
 #include "base/alloc.h"
+#include "capture/perf_inbox.h"
 #include "config.h"
 
 #include "tests/capture/harness.h"
 
+#include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static int64_t ms_in_state(const char *thread, const char *state) {
     char *sql = xasprintf("select total(duration_ns) / 1e6 from thread_states "
@@ -80,6 +85,38 @@ static void samples_name_functions(void **state) {
                 150000000);
 }
 
+static void count_samples(void *context, int cpu, const struct perf_header *header,
+                          const unsigned char *body) {
+    (void)cpu, (void)body;
+    *(int *)context += header->type == RECORD_SAMPLE;
+}
+
+/* As while the recorder reads a large library's symbols. Each CPU's ring holds 32 samples. */
+static void samples_outlast_a_pause(void **state) {
+    (void)state;
+    need_perf();
+    pid_t child = fork();
+    if (child == 0) {
+        cpu_set_t one = {0};
+        CPU_SET(sched_getcpu(), &one);
+        (void)raise(SIGSTOP);
+        sched_setaffinity(0, sizeof one, &one);
+        execlp("subject", "subject", "threads", (char *)NULL);
+        _exit(1);
+    }
+    waitpid(child, NULL, WUNTRACED);
+    struct perf_rings *rings = perf_rings_open(child, (struct perf_options){1000000, true, 1});
+    struct perf_inbox *inbox = rings ? perf_inbox_start(rings) : NULL;
+    kill(child, SIGCONT);
+    waitpid(child, NULL, 0);
+    assert_non_null(inbox);
+    int samples = 0;
+    perf_inbox_take(inbox, count_samples, &samples);
+    assert_in_range(samples, 100, INT32_MAX);
+    perf_inbox_stop(inbox);
+    perf_rings_close(rings);
+}
+
 static void samples_follow_exec_and_fork(void **state) {
     (void)state;
     need_perf();
@@ -91,9 +128,13 @@ static void samples_follow_exec_and_fork(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        IN_FOLDER(states_from_perf),       IN_FOLDER(states_by_polling_where_perf_is_denied),
-        IN_FOLDER(polling_finds_children), IN_FOLDER(no_states_on_request),
-        IN_FOLDER(samples_name_functions), IN_FOLDER(samples_follow_exec_and_fork),
+        IN_FOLDER(states_from_perf),
+        IN_FOLDER(states_by_polling_where_perf_is_denied),
+        IN_FOLDER(polling_finds_children),
+        IN_FOLDER(no_states_on_request),
+        IN_FOLDER(samples_name_functions),
+        IN_FOLDER(samples_outlast_a_pause),
+        IN_FOLDER(samples_follow_exec_and_fork),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

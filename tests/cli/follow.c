@@ -72,8 +72,8 @@ static void assert_same_figures(const struct profile *live, const struct profile
         assert_int_equal(own->bytes.total, row->bytes.total);
     }
     const struct breakdown *a = &live->breakdown, *b = &imported->breakdown;
-    assert_int_equal(a->parts[PART_KERNELS], b->parts[PART_KERNELS]);
-    assert_int_equal(a->parts[PART_COPIES], b->parts[PART_COPIES]);
+    for (int part = 0; part < PART_COUNT; part++)
+        assert_int_equal(a->parts[part], b->parts[part]);
     assert_int_equal(breakdown_wall(a), breakdown_wall(b));
     assert_int_equal(a->unseen[UNSEEN_NOT_RECORDED], b->unseen[UNSEEN_NOT_RECORDED]);
     assert_int_equal(live->rank_count, imported->rank_count);

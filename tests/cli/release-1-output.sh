@@ -100,6 +100,17 @@ case_csv() {
     kept csv csv
 }
 
+ranks() {
+    "$CUVIEW" stats job -r rank_sum --format csv | sed '1d; s/,.*//; s/^/rank /'
+}
+
+case_a_rank_whose_child_uses_the_gpu_keeps_its_number() {
+    mkdir job
+    cp "$data/features.sqlite.gz" job/rank0.sqlite.gz
+    cp "$data/features-graph.sqlite.gz" job/rank1.sqlite.gz
+    kept ranks ranks
+}
+
 # As any SQLite client sees them. format-1.sh has the rows.
 views() {
     sqlite3 -separator ' ' "$1" "SELECT view.name, cid + 1, field.name

@@ -32,6 +32,8 @@ snapshot a.db --keys '/ab<C-u>cd ef<C-w><lt>';^ /[a-z <]*<
 snapshot a.db --keys '/resid<Enter>/apply<Enter>/<Up><Up><Down>';^ /[a-z]*
 snapshot a.db --keys '/a<Esc>/b<C-c>/c<C-g>/<Backspace>3';\[[0-9] ?[A-Za-z]+\]
 snapshot a.db --keys '&residual<Enter>&<Enter>3';› +[a-z_]+
+snapshot a.db --keys '3z:b<Enter>';GPU 0|no action
+snapshot a.db --keys '/residual<Enter>:ca<Enter>';\[[0-9] ?[A-Za-z]+\]
 snapshot a.db --keys '<C-c>3';\[[0-9] ?[A-Za-z]+\]
 TABLE
 }

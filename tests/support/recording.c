@@ -219,6 +219,13 @@ static void put_collectives(const struct recording *job, struct rank *rank, int6
     rank->now_ns = end_ns;
 }
 
+static void put_clock(const struct recording *job, struct rank *rank, int64_t length_ns) {
+    int64_t clock = 1500000 + job->step % 7 * 1000; /* kHz */
+    spool_output_put(rank->recorder, &(struct spool_record){
+                                         SPOOL_SENSOR, job->now_ns,
+                                         .sensor = {length_ns, job->pid, 0, SPOOL_CLOCK, clock}});
+}
+
 static void put_step(struct recording *job, struct rank *rank, int64_t length_ns) {
     int turns = job->plan.window_steps;
     bool is_recorded = !turns || job->step / turns % 2 == 0;
@@ -232,8 +239,10 @@ static void put_step(struct recording *job, struct rank *rank, int64_t length_ns
     put_range(job, rank, SPOOL_MARK, "batch", 0);
     put(rank, (struct spool_record){SPOOL_ALLOCATION, rank->now_ns,
                                     .allocation = {job->step % 3 ? 4096 : 512, MEMORY_DEVICE}});
-    if (is_recorded)
+    if (is_recorded) {
         put_gpu_work(job, rank);
+        put_clock(job, rank, length_ns);
+    }
     rank->now_ns = job->now_ns + length_ns - 10000;
     put_messages(job, rank);
     put_collectives(job, rank, job->now_ns + length_ns - 100);

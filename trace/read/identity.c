@@ -7,9 +7,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Processes with one number are peers if each has at least this part of the most GPU work. */
+/* Processes with one number are peers if each has a tenth of the most GPU time. Waiting in NCCL
+ * counts as such time, so a late rank may have less; it then has about as many operations. */
 enum {
-    PEER_FRACTION = 10
+    PEER_TIME_FRACTION = 10,
+    PEER_COUNT_FRACTION = 2,
 };
 
 struct process_identity {
@@ -72,8 +74,8 @@ static bool stands_for_rank(const struct claimants *group, const struct activity
     const struct activity *of = &all[process];
     if (!group->most_gpu_operations)
         return process == group->busiest;
-    return of->gpu_operations * PEER_FRACTION >= group->most_gpu_operations ||
-           (of->gpu_ns > 0 && of->gpu_ns * PEER_FRACTION >= group->most_gpu_ns);
+    return of->gpu_operations * PEER_COUNT_FRACTION >= group->most_gpu_operations ||
+           (of->gpu_ns > 0 && of->gpu_ns * PEER_TIME_FRACTION >= group->most_gpu_ns);
 }
 
 static void find_ranks(struct identity *identity, const struct trace *trace) {

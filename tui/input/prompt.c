@@ -72,12 +72,23 @@ static bool parse_step(const char *text, int64_t *number) {
     return end > digits && !*end;
 }
 
+/* These short names keep their meaning, though other actions begin alike. */
+static enum action action_named(const struct viewer *viewer, const char *text) {
+    static const struct {
+        const char *name;
+        enum action action;
+    } shorts[] = {{"q", ACTION_QUIT}, {"b", ACTION_BACK}, {"ca", ACTION_CANCEL}};
+    for (size_t i = 0; i < COUNT_OF(shorts); i++)
+        if (text_equal(text, shorts[i].name))
+            return shorts[i].action;
+    return keymap_action_named(&viewer->settings->keymap, text);
+}
+
 static void run_command(struct viewer *viewer, const char *text) {
     struct buffer names = {0};
     struct stretch stretch;
     int64_t step = 0;
-    enum action action =
-        strcmp(text, "q") == 0 ? ACTION_QUIT : keymap_action_named(&viewer->settings->keymap, text);
+    enum action action = action_named(viewer, text);
     if (action == ACTION_NONE)
         action = prompt_complete(viewer, text, &names);
     if (!viewer->has_no_timeline && text_starts_with(text, "predict "))

@@ -154,7 +154,7 @@ static void add_range_work(const struct subject *of) {
         return;
     struct buffer text = {0};
     buffer_printf(&text, "%s in %s operation%s", units_duration(work->busy_ns).text,
-                  units_count(work->operations).text, work->operations == 1 ? "" : "s");
+                  units_count(work->operations).text, plural_s(work->operations));
     if (work->operations > 1 && of->type->kind == EVENT_RANGE)
         buffer_printf(&text, ", over %s", units_duration(work->end_ns - work->start_ns).text);
     if (work->helped > 0) {
@@ -374,7 +374,7 @@ static void add_facts(const struct subject *of) {
             xasprintf("%s from the record before: %s in %s GPU operation%s, %s in gaps",
                       units_duration(interval->elapsed_ns).text,
                       units_duration(interval->busy_ns).text,
-                      units_count(interval->operations).text, interval->operations == 1 ? "" : "s",
+                      units_count(interval->operations).text, plural_s(interval->operations),
                       units_duration(max_i64(interval->elapsed_ns - interval->busy_ns, 0)).text));
     }
 }

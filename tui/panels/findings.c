@@ -7,7 +7,6 @@
 
 enum {
     INDENT = 11,
-    WIDEST_TEXT = 130
 };
 
 static void add_advice(struct viewer *viewer, struct sheet *sheet, const struct finding *finding) {

@@ -13,7 +13,6 @@
 #include <string.h>
 
 enum {
-    WIDEST_TEXT = 130,
     MOST_ROWS = 200,
 };
 

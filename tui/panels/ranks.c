@@ -9,7 +9,6 @@
 #include "tui/panels/spec.h"
 
 enum {
-    WIDEST_TEXT = 130,
     FEWEST_BANDS = 3,
 };
 

@@ -53,4 +53,8 @@ struct panel_spec {
     void (*click)(struct viewer *viewer, int x, int line);
 };
 
+enum {
+    WIDEST_TEXT = 130 /* columns of a paragraph */
+};
+
 #endif

@@ -17,7 +17,6 @@ enum {
     TALLEST_CHART = 10,
     NUMBER_WIDTH = 12,
     TIME_WIDTH = 9,
-    WIDEST_TEXT = 130,
 };
 
 /* A step's target has no item, and its number as `id`. A launch's has its `struct align_block`, and

@@ -142,7 +142,7 @@ static void draw_name(struct viewer *viewer, const struct lane_node *node, struc
     pen_text(pen,
              node->minor || node->kind == NODE_REST ? faint : appearance_style(appearance, role),
              label);
-    char *count = xasprintf(" +%d level%s", hidden, hidden == 1 ? "" : "s");
+    char *count = xasprintf(" +%d level%s", hidden, plural_s(hidden));
     if (hidden > 0 && lane_node_is_stack(node) && (int)strlen(count) <= pen->end - pen->x)
         pen_text(pen, faint, count);
     free(label);
