@@ -262,7 +262,7 @@ struct track {
 };
 
 /* In each launch of their CUDA graph, the node `to` starts after the node `from` has ended. Both
- * are graph node ids. Nodes without work may or may not have been bridged over. A node
+ * are graph node ids. Nodes without work, such as empty ones, have their edges too. A node
  * that follows none has one edge, from UNKNOWN. So a node that no edge leads to is one of which
  * nothing is known, and then the order of its whole launch is in doubt. */
 struct graph_edge {

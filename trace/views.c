@@ -58,6 +58,11 @@ static const struct event_view {
      ON_THREAD ", e.value AS cpu_ns, " TEXT_OF(domain) " AS module"},
     {"counters", EVENT_COUNTER, LANE_COUNTER, LANE_COUNTER, NAME,
      "d.ordinal AS device, e.value / 1000.0 AS value, " TEXT_OF(domain) " AS unit"},
+    {"cuda_event_records", EVENT_RECORD, LANE_STREAM_SYNC, LANE_STREAM_SYNC, NAME,
+     ON_GPU ", e.value AS event, " LAUNCHED},
+    {"cuda_event_waits", EVENT_WAIT, LANE_STREAM_SYNC, LANE_STREAM_SYNC, NAME,
+     ON_GPU ", e.value AS event, " LAUNCHED},
+    {"python_code", EVENT_CODE, LANE_CODE, LANE_CODE, NAME, ON_THREAD},
 };
 
 static const struct {
@@ -93,7 +98,7 @@ _Static_assert(LANE_STREAM == 8 && LANE_STREAM_SYNC == 9, "the macro below spell
     "WHERE l.kind IN (8, 9) AND l.stream IS NOT NULL "                                             \
     "GROUP BY l.process, l.device, l.context, l.stream"
 
-/* The views that came after the first format. */
+/* The views of tables that came after the first format. Every file has them all. */
 static const struct later_view {
     const char *name;
     int since;
@@ -147,9 +152,8 @@ bool views_create(struct database *database, int format, enum view_place place,
         buffer_printf(&sql, "%s %s AS %s;", create, other_views[i].name, other_views[i].select);
     for (size_t i = 0; i < COUNT_OF(later_views); i++) {
         const struct later_view *view = &later_views[i];
-        if (view->since <= format || place == VIEWS_TEMPORARY)
-            buffer_printf(&sql, "%s %s AS %s;", create, view->name,
-                          view->since <= format ? view->select : view->select_in_older);
+        buffer_printf(&sql, "%s %s AS %s;", create, view->name,
+                      view->since <= format ? view->select : view->select_in_older);
     }
     bool ok = database_run(database, sql.data, error);
     buffer_free(&sql);

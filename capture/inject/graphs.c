@@ -29,17 +29,6 @@ static int64_t node_id(CUgraphNode node) {
     return node && cupti.GetGraphNodeId(node, &id) == CUPTI_SUCCESS ? (int64_t)id : 0;
 }
 
-static enum spool_node_role role_of(CUgraphNodeType type) {
-    enum {
-        LAST_PLAIN_TYPE = 12 /* a batch of memory operations, which the oldest headers lack */
-    };
-    if (type == CU_GRAPH_NODE_TYPE_KERNEL || type == CU_GRAPH_NODE_TYPE_MEMCPY ||
-        type == CU_GRAPH_NODE_TYPE_MEMSET)
-        return SPOOL_WORK_NODE;
-    bool is_plain = type != CU_GRAPH_NODE_TYPE_GRAPH && (unsigned)type <= LAST_PLAIN_TYPE;
-    return is_plain ? SPOOL_OTHER_NODE : SPOOL_NESTING_NODE;
-}
-
 static void put_clone(void) {
     if (cloning.graph && !cloning.is_renumbered)
         put(cloning.is_executable ? SPOOL_GRAPH_INSTANTIATED : SPOOL_GRAPH_CLONED, cloning.graph,
@@ -74,7 +63,7 @@ bool graphs_handle(CUpti_CallbackId id, const CUpti_ResourceData *resource) {
     else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED && cloning.is_under_way)
         take_cloned_node(data);
     else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED && !cloning.is_under_way)
-        put(SPOOL_NODE_MADE, node_id(data->node), role_of(data->nodeType));
+        put(SPOOL_NODE_MADE, node_id(data->node), 0);
     else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED && !cloning.is_under_way)
         put(SPOOL_EDGE_MADE, node_id(data->node), node_id(data->dependency));
     return true;

@@ -126,17 +126,12 @@ enum spool_named {
 
 /* The comments give the record's `id` and `other`. */
 enum spool_graph_step {
-    SPOOL_NODE_MADE,          /* the node, and its enum spool_node_role */
+    SPOOL_NODE_MADE,          /* the node */
     SPOOL_EDGE_MADE,          /* a node, and one that it follows */
     SPOOL_GRAPH_CLONED,       /* the new graph, and its original. Nodes keep their numbers */
     SPOOL_GRAPH_INSTANTIATED, /* the same, for the clone that is launched */
     SPOOL_GRAPH_DESTROYED,    /* the graph */
     SPOOL_GRAPH_CUT,          /* nothing. Some graph has lost nodes or edges */
-};
-enum spool_node_role {
-    SPOOL_WORK_NODE = 1,
-    SPOOL_OTHER_NODE = 2,
-    SPOOL_NESTING_NODE = 3, /* holds other graphs, or is of a type that is not known */
 };
 
 /* CUPTI's id of a node is that of its graph, and below it a number within the graph. */

@@ -2,10 +2,9 @@
 
 /* A graph that would pass one of these is left without edges. */
 enum {
-    MAX_GRAPHS = 1 << 16,     /* of one process at a time */
-    MAX_NODES = 1 << 20,      /* of one graph */
-    MAX_PARTS = 1 << 22,      /* the nodes and edges of all graphs at a time */
-    MAX_BRIDGING_STEPS = 256, /* for each node and edge of the graph */
+    MAX_GRAPHS = 1 << 16, /* of one process at a time */
+    MAX_NODES = 1 << 20,  /* of one graph */
+    MAX_PARTS = 1 << 22,  /* the nodes and edges of all graphs at a time */
 };
 
 /* Between the numbers of two nodes within their graph. */
@@ -13,15 +12,10 @@ struct edge {
     uint32_t to, from;
 };
 
-struct edges {
-    struct edge *items;
-    size_t count, capacity;
-};
-
 struct graph {
     int64_t id;
-    ARRAY(unsigned char) roles; /* by number: enum spool_node_role, or 0 for a node not seen */
-    struct edges edges;
+    ARRAY(bool) nodes; /* by number: whether it was made */
+    ARRAY(struct edge) edges;
     bool is_doubtful; /* it is then kept empty */
 };
 
@@ -33,8 +27,8 @@ struct spool_graphs {
 };
 
 static void give_up(struct spool *spool, struct graph *graph) {
-    spool->graph_parts -= graph->roles.count + graph->edges.count;
-    array_free(&graph->roles);
+    spool->graph_parts -= graph->nodes.count + graph->edges.count;
+    array_free(&graph->nodes);
     array_free(&graph->edges);
     *graph = (struct graph){.id = graph->id, .is_doubtful = true};
 }
@@ -90,24 +84,24 @@ void spool_doubt_graphs(struct spool *spool) {
 
 /* An edge may be reported before its node. */
 static bool reach_node(struct spool *spool, struct graph *graph, uint32_t number) {
-    if (number < graph->roles.count)
+    if (number < graph->nodes.count)
         return true;
     if (number >= MAX_NODES)
         give_up(spool, graph);
-    else if (make_room(spool, graph, number + 1 - graph->roles.count))
-        array_extend(&graph->roles, (size_t)number + 1);
+    else if (make_room(spool, graph, number + 1 - graph->nodes.count))
+        array_extend(&graph->nodes, (size_t)number + 1);
     return !graph->is_doubtful;
 }
 
-static void add_node(struct spool *spool, int64_t node, int64_t role) {
+static void add_node(struct spool *spool, int64_t node) {
     struct graph *graph = find_or_add_graph(spool->source->graphs, spool_graph_of(node));
     uint32_t number = spool_node_number(node);
     if (!graph || !reach_node(spool, graph, number))
         return;
-    if (graph->roles.items[number] || (role != SPOOL_WORK_NODE && role != SPOOL_OTHER_NODE))
+    if (graph->nodes.items[number])
         give_up(spool, graph);
     else
-        graph->roles.items[number] = (unsigned char)role;
+        graph->nodes.items[number] = true;
 }
 
 static void add_edge(struct spool *spool, int64_t to, int64_t from) {
@@ -126,97 +120,48 @@ static void add_edge(struct spool *spool, int64_t to, int64_t from) {
 static struct graph *add_clone(struct spool *spool, int64_t id, int64_t original_id) {
     struct graph *clone = find_or_add_graph(spool->source->graphs, id);
     const struct graph *original = find_graph(spool->source->graphs, original_id);
-    if (clone && (!original || clone->roles.count))
+    if (clone && (!original || clone->nodes.count))
         give_up(spool, clone);
     if (!clone || !original || clone->is_doubtful ||
-        !make_room(spool, clone, original->roles.count + original->edges.count))
+        !make_room(spool, clone, original->nodes.count + original->edges.count))
         return NULL;
-    array_for_each (role, &original->roles)
-        array_push(&clone->roles, *role);
+    array_for_each (is_made, &original->nodes)
+        array_push(&clone->nodes, *is_made);
     array_for_each (edge, &original->edges)
         array_push(&clone->edges, *edge);
     return clone;
 }
 
-/* Finds, for each node of work, the nearest nodes of work before it. */
-struct bridging {
-    const struct graph *graph; /* with its edges in order of `to` */
-    size_t *first_edge;        /* by node, and one more */
-    uint32_t *seen_for;        /* by node: the last node of work that reached it, plus 1 */
-    ARRAY(uint32_t) to_visit;
-    struct edges found; /* a node that follows none has an edge from itself */
-    int64_t steps_left;
-};
-
-static void bridge_to(struct bridging *job, uint32_t to) {
-    size_t count_before = job->found.count;
-    job->seen_for[to] = to + 1;
-    array_push(&job->to_visit, to);
-    while (job->to_visit.count) {
-        uint32_t node = job->to_visit.items[--job->to_visit.count];
-        for (size_t i = job->first_edge[node]; i < job->first_edge[node + 1]; i++) {
-            uint32_t from = job->graph->edges.items[i].from;
-            job->steps_left--;
-            if (job->seen_for[from] == to + 1)
-                continue;
-            job->seen_for[from] = to + 1;
-            if (job->graph->roles.items[from] == SPOOL_WORK_NODE)
-                array_push(&job->found, (struct edge){to, from});
-            else
-                array_push(&job->to_visit, from);
-        }
-    }
-    if (job->found.count == count_before)
-        array_push(&job->found, (struct edge){to, to});
-}
-
-static int by_end(const void *a, const void *b) {
-    return compare_i64(((const struct edge *)a)->to, ((const struct edge *)b)->to);
-}
-
-/* Empty where that would take too long, or too much memory. The caller frees it. */
-static struct edges bridged_edges(struct graph *graph) {
-    size_t nodes = graph->roles.count;
-    struct bridging job = {.graph = graph,
-                           .first_edge = xcalloc(nodes + 1, sizeof(size_t)),
-                           .seen_for = xcalloc(nodes + 1, sizeof(uint32_t)),
-                           .steps_left =
-                               (int64_t)(nodes + graph->edges.count) * MAX_BRIDGING_STEPS};
-    array_sort(&graph->edges, by_end);
-    array_for_each (edge, &graph->edges)
-        job.first_edge[edge->to + 1]++;
-    for (size_t node = 0; node < nodes; node++)
-        job.first_edge[node + 1] += job.first_edge[node];
-    for (uint32_t node = 0; node < nodes; node++) {
-        if (graph->roles.items[node] == SPOOL_WORK_NODE)
-            bridge_to(&job, node);
-        if (job.steps_left < 0 || job.found.count > TRACE_MAX_GRAPH_EDGES) {
-            job.found.count = 0;
-            break;
-        }
-    }
-    free(job.first_edge);
-    free(job.seen_for);
-    array_free(&job.to_visit);
-    return job.found;
-}
-
 /* Several nodes with no edge at all could as well come from a CUPTI that reports none. */
 static bool seems_whole(const struct graph *graph) {
     array_for_each (edge, &graph->edges)
-        if (!graph->roles.items[edge->from] || !graph->roles.items[edge->to])
+        if (!graph->nodes.items[edge->from] || !graph->nodes.items[edge->to])
             return false;
-    return graph->roles.count == 1 || graph->edges.count > 0;
+    return graph->nodes.count == 1 || graph->edges.count > 0;
 }
 
+static int by_end(const void *a, const void *b) {
+    const struct edge *first = a, *second = b;
+    return first->to != second->to ? compare_i64(first->to, second->to)
+                                   : compare_i64(first->from, second->from);
+}
+
+/* A node that follows none gets an edge from UNKNOWN. */
 static void write_edges(struct spool *spool, struct graph *graph) {
-    struct edges edges = bridged_edges(graph);
-    array_for_each (edge, &edges) {
-        int64_t from = edge->from == edge->to ? UNKNOWN : spool_node_id(graph->id, edge->from);
-        writer_graph_edge(spool->writer, &(struct graph_edge){spool->source->process, from,
-                                                              spool_node_id(graph->id, edge->to)});
+    array_sort(&graph->edges, by_end);
+    size_t next = 0;
+    for (uint32_t node = 0; node < graph->nodes.count; node++) {
+        struct graph_edge edge = {spool->source->process, UNKNOWN, spool_node_id(graph->id, node)};
+        for (; next < graph->edges.count && graph->edges.items[next].to == node; next++) {
+            int64_t from = spool_node_id(graph->id, graph->edges.items[next].from);
+            if (from == edge.from)
+                continue;
+            edge.from = from;
+            writer_graph_edge(spool->writer, &edge);
+        }
+        if (edge.from == UNKNOWN && graph->nodes.items[node])
+            writer_graph_edge(spool->writer, &edge);
     }
-    array_free(&edges);
 }
 
 void spool_take_graph_step(struct spool *spool, const struct spool_item *item) {
@@ -225,7 +170,7 @@ void spool_take_graph_step(struct spool *spool, const struct spool_item *item) {
     if (!spool->source->graphs)
         spool->source->graphs = xcalloc(1, sizeof *spool->source->graphs);
     if (step == SPOOL_NODE_MADE) {
-        add_node(spool, id, other);
+        add_node(spool, id);
     } else if (step == SPOOL_EDGE_MADE) {
         add_edge(spool, id, other);
     } else if (step == SPOOL_GRAPH_CLONED || step == SPOOL_GRAPH_INSTANTIATED) {
@@ -243,7 +188,7 @@ void spool_graphs_free(struct spool_graphs *graphs) {
     if (!graphs)
         return;
     array_for_each (graph, &graphs->list) {
-        array_free(&graph->roles);
+        array_free(&graph->nodes);
         array_free(&graph->edges);
     }
     array_free(&graphs->list);

@@ -281,9 +281,8 @@ static void *handle_of(uint64_t id) {
 }
 
 /* `before` has a digit for each node that it follows. */
-static void add_node(uint64_t graph, uint64_t number, CUgraphNodeType type, const char *before) {
-    CUpti_GraphData data = {handle_of(graph), .node = handle_of(node_id(graph, number)),
-                            .nodeType = type};
+static void add_node(uint64_t graph, uint64_t number, const char *before) {
+    CUpti_GraphData data = {handle_of(graph), .node = handle_of(node_id(graph, number))};
     for (; *before; before++) {
         data.dependency = handle_of(node_id(graph, (uint64_t)(*before - '0')));
         cupti->graph(CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED, data);
@@ -296,7 +295,7 @@ static void clone_graph(const char *name, uint64_t graph, uint64_t original, con
     cupti->call(name, CUPTI_API_ENTER, ++correlation, NULL);
     for (uint64_t i = 0; numbers[i]; i++) {
         uint64_t number = (uint64_t)(numbers[i] - '0');
-        add_node(graph, number, CU_GRAPH_NODE_TYPE_KERNEL, "");
+        add_node(graph, number, "");
         cupti->graph(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
                      (CUpti_GraphData){handle_of(graph), handle_of(original),
                                        handle_of(node_id(graph, number)),
@@ -307,15 +306,15 @@ static void clone_graph(const char *name, uint64_t graph, uint64_t original, con
 
 /* A fork and a join, with nodes that are no work at the start and in the middle. */
 static void graph(void) {
-    add_node(1, 0, CU_GRAPH_NODE_TYPE_EMPTY, "");
-    add_node(1, 1, CU_GRAPH_NODE_TYPE_MEMSET, "0");
-    add_node(1, 2, CU_GRAPH_NODE_TYPE_KERNEL, "1");
-    add_node(1, 3, CU_GRAPH_NODE_TYPE_KERNEL, "1");
-    add_node(1, 4, CU_GRAPH_NODE_TYPE_EMPTY, "23");
-    add_node(1, 5, CU_GRAPH_NODE_TYPE_HOST, "43");
+    add_node(1, 0, "");
+    add_node(1, 1, "0");
+    add_node(1, 2, "1");
+    add_node(1, 3, "1");
+    add_node(1, 4, "23");
+    add_node(1, 5, "43");
     clone_graph("cuGraphClone", 2, 1, "012345");
     cupti->graph(CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING, (CUpti_GraphData){handle_of(1)});
-    add_node(2, 6, CU_GRAPH_NODE_TYPE_MEMCPY, "5");
+    add_node(2, 6, "5");
     clone_graph("cudaGraphInstantiate", 3, 2, "0123456");
     call(NULL, "cuProfilerStart", NULL);
     call("cudaGraphLaunch", NULL, NULL);
@@ -324,28 +323,26 @@ static void graph(void) {
     ADD(CUpti_ActivityMemcpy4, CUPTI_ACTIVITY_KIND_MEMCPY, PLACE(2), .graphNodeId = node_id(3, 6));
 }
 
-static void add_pair(uint64_t graph, CUgraphNodeType second, const char *before) {
-    add_node(graph, 0, CU_GRAPH_NODE_TYPE_KERNEL, "");
-    add_node(graph, 1, second, before);
+static void add_pair(uint64_t graph, const char *before) {
+    add_node(graph, 0, "");
+    add_node(graph, 1, before);
 }
 
 /* Only the last can be known. */
 static void doubtful_graphs(void) {
     const char *instantiate = "cuGraphInstantiateWithFlags";
-    add_pair(1, CU_GRAPH_NODE_TYPE_GRAPH, "0");
-    clone_graph(instantiate, 2, 1, "01");
-    add_pair(3, CU_GRAPH_NODE_TYPE_KERNEL, "0");
+    add_pair(3, "0");
     clone_graph(instantiate, 4, 3, "10");
     cupti->set_result(CUDA_ERROR_OUT_OF_MEMORY);
     clone_graph(instantiate, 5, 3, "01");
     cupti->set_result(CUDA_SUCCESS);
     call(NULL, "cuGraphRemoveDependencies_v2", NULL);
     clone_graph(instantiate, 6, 3, "01");
-    add_pair(7, CU_GRAPH_NODE_TYPE_KERNEL, "");
+    add_pair(7, "");
     clone_graph(instantiate, 8, 7, "01");
-    add_pair(9, CU_GRAPH_NODE_TYPE_KERNEL, "02");
+    add_pair(9, "02");
     clone_graph(instantiate, 10, 9, "012");
-    add_pair(11, CU_GRAPH_NODE_TYPE_KERNEL, "0");
+    add_pair(11, "0");
     clone_graph(instantiate, 12, 11, "01");
 }
 

@@ -48,9 +48,9 @@ static void new_event_is_not_taken_for_the_last_with_its_handle(void **state) {
     expect_answer("run.db", "select count(*) from attribute_set", "1");
 }
 
-static void graph_has_its_edges_bridged(void **state) {
+static void graph_has_its_edges(void **state) {
     (void)state;
-    const char *edges = ",3.1;3.1,3.2;3.1,3.3;3.2,3.6;3.3,3.6";
+    const char *edges = ",3.0;3.0,3.1;3.1,3.2;3.1,3.3;3.2,3.4;3.3,3.4;3.3,3.5;3.4,3.5;3.5,3.6";
     expect_command(WITH_DOUBLE "gpu-subject graph", 0, NULL);
     expect_answer("run.db", EDGES, edges);
     expect_answer("run.db",
@@ -74,8 +74,8 @@ static void put_step(struct spool_output *output, enum spool_graph_step step, in
 }
 
 static void put_pair(struct spool_output *output, int64_t graph) {
-    put_step(output, SPOOL_NODE_MADE, spool_node_id(graph, 0), SPOOL_WORK_NODE);
-    put_step(output, SPOOL_NODE_MADE, spool_node_id(graph, 1), SPOOL_WORK_NODE);
+    put_step(output, SPOOL_NODE_MADE, spool_node_id(graph, 0), 0);
+    put_step(output, SPOOL_NODE_MADE, spool_node_id(graph, 1), 0);
     put_step(output, SPOOL_EDGE_MADE, spool_node_id(graph, 1), spool_node_id(graph, 0));
 }
 
@@ -128,7 +128,7 @@ int main(void) {
         IN_FOLDER(streams_have_their_kinds),
         IN_FOLDER(calls_say_what_they_wait_for),
         IN_FOLDER(new_event_is_not_taken_for_the_last_with_its_handle),
-        IN_FOLDER(graph_has_its_edges_bridged),
+        IN_FOLDER(graph_has_its_edges),
         IN_FOLDER(doubtful_graph_has_no_edges),
         IN_FOLDER(lost_records_leave_a_graph_unknown),
         IN_FOLDER(destroyed_graphs_make_room),

@@ -121,9 +121,10 @@ static void a_run_with_none_stays_in_format_1(void **state) {
     add(&run, run.calls, EVENT_API, 10, 20, 0, writer_attributes(run.writer, NULL, 0));
     add(&run, run.calls, EVENT_API, 30, 20, 0, numbered(&run, 2)); /* left out */
     const char *path = save(state, &run, "run.db");
-    assert_shell_prints(
-        path, "PRAGMA user_version; SELECT count(*) FROM sqlite_schema WHERE name LIKE '%attr%'",
-        "1\n0\n");
+    assert_shell_prints(path,
+                        "PRAGMA user_version; SELECT count(*) FROM sqlite_schema WHERE name LIKE "
+                        "'%attr%' AND type = 'table'",
+                        "1\n0\n");
     /* A table that a user added under one of the later names is not read. */
     assert_shell_prints(path,
                         "CREATE TABLE event_attribute(id INTEGER PRIMARY KEY, set_id INTEGER); "

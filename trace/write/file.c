@@ -252,9 +252,16 @@ static void insert_descriptions(struct file_job *job, const struct written_lanes
     insert_names(job);
 }
 
+static bool has_code_lane(const struct writer *writer) {
+    array_for_each (lane, &writer->lanes)
+        if (lane->kind == LANE_CODE)
+            return true;
+    return false;
+}
+
 /* The lowest that holds what the run has, so that older releases open all that they can. */
 static int format_needed(const struct writer *writer) {
-    if (interner_count(&writer->frames))
+    if (interner_count(&writer->frames) || has_code_lane(writer))
         return FORMAT_STACKS;
     if (has_dependencies(writer))
         return FORMAT_DEPENDENCIES;
