@@ -13,6 +13,7 @@
 #include "capture/sensors.h"
 #include "config.h"
 #include "importers/spool/windows.h"
+#include "trace/model.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -68,8 +69,7 @@ static char *describe_options(const struct recorder_options *options) {
     buffer_add_text(&text, flags & CAPTURE_UNIFIED_MEMORY ? ", page faults" : "");
     buffer_add_text(&text, flags & CAPTURE_PROFILER_API ? ", from cudaProfilerStart" : "");
     buffer_add_text(&text, options->reads_sensors ? "" : ", no GPU sensors");
-    buffer_add_text(&text,
-                    options->windows.source == WINDOWS_ON_DEMAND ? ", " SPOOL_ON_DEMAND : "");
+    buffer_add_text(&text, options->windows.source == WINDOWS_ON_DEMAND ? ", " RUN_ON_DEMAND : "");
     if (options->injection.range)
         buffer_printf(&text, ", inside %s", options->injection.range);
     if (options->windows.delay_ns != UNKNOWN)

@@ -122,13 +122,24 @@ static bool judge(const struct recipients *recipients, const char *run, bool wai
                 recipients->count - failures, recipients->count, first->spool, explain(first));
 }
 
-bool trigger_run(const char *run, int64_t duration_ns, bool waits, int64_t *ranks,
+static int64_t closing_time(const char *spool) {
+    struct spool_windows windows = {0};
+    char *path = xasprintf("%s/" SPOOL_WINDOWS_FILE, spool);
+    spool_windows_update(&windows, path);
+    int64_t ns = windows.count ? windows.items[windows.count - 1].to_ns : 0;
+    free(windows.items);
+    free(path);
+    return ns;
+}
+
+bool trigger_run(const char *run, int64_t duration_ns, bool waits, struct trigger_outcome *outcome,
                  struct error *error) {
     struct recipients recipients = {0};
     find_spools(&recipients, run);
     if (recipients.count == 0)
         return access(run, F_OK) == 0
-                   ? fail(error, "%s: no job is recording to it; the job has ended", run)
+                   ? fail(error, "%s: no job is recording to it; if one was, the job has ended",
+                          run)
                    : fail_system(error, errno, "%s", run);
     struct trigger_request request = {spool_now() + TRIGGER_LEAD_NS, duration_ns};
     request.checksum = trigger_checksum(&request);
@@ -136,7 +147,9 @@ bool trigger_run(const char *run, int64_t duration_ns, bool waits, int64_t *rank
         ask(recipient, &request);
     if (waits)
         await_answers(&recipients);
-    *ranks = (int64_t)recipients.count;
+    *outcome =
+        (struct trigger_outcome){(int64_t)recipients.count,
+                                 max_i64(closing_time(recipients.items[0].spool) - spool_now(), 0)};
     bool ok = judge(&recipients, run, waits, error);
     array_for_each (recipient, &recipients)
         free(recipient->spool);

@@ -25,11 +25,15 @@ struct trigger_request {
     uint64_t checksum; /* of the two */
 };
 
+struct trigger_outcome {
+    int64_t ranks;
+    int64_t left_ns; /* until the window closes, which may be an earlier and longer one */
+};
+
 /* Opens a window in the run, which is named as for any other command. With `waits` it returns once
  * all recorders have answered, which takes a quarter of a second, and fails if some have not after
- * three. Without, it returns at once, and does not notice that a job was killed. `*ranks` is set
- * to the number of recorders. */
-bool trigger_run(const char *run, int64_t duration_ns, bool waits, int64_t *ranks,
+ * three. Without, it returns at once, and does not notice that a job was killed. */
+bool trigger_run(const char *run, int64_t duration_ns, bool waits, struct trigger_outcome *outcome,
                  struct error *error);
 
 uint64_t trigger_checksum(const struct trigger_request *request);

@@ -143,6 +143,30 @@ static bool read_pattern(const struct invocation *call, const char *name, const 
     return pattern != NULL;
 }
 
+static int times_given(const struct invocation *call, const char *name) {
+    int count = 0;
+    array_for_each (option, &call->options)
+        count += text_equal(option->spec->name, name);
+    return count;
+}
+
+/* Someone who gives one twice means one for each side. */
+static bool check_repeats(const struct invocation *call) {
+    if (times_given(call, "window") > 1 && !text_equal(call->command->name, "diff")) {
+        command_misused(call,
+                        "only diff takes --window twice: cuview diff RUN --window A --window B");
+        return false;
+    }
+    static const char *const names[] = {"range", "steps"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (times_given(call, names[i]) > 1)
+            fprintf(stderr,
+                    "cuview: warning: only the last --%s counts. To compare two parts of a run, "
+                    "save each with cuview import\n",
+                    names[i]);
+    return true;
+}
+
 bool reports_read_options(const struct invocation *call, struct report_options *options) {
     *options = (struct report_options){.length.is_full = option_given(call, "full")};
     const char *range = option_value(call, "range");
@@ -159,7 +183,7 @@ bool reports_read_options(const struct invocation *call, struct report_options *
         return false;
     }
     options->length.top = (size_t)min_i64(count, LARGEST_TOP);
-    return read_steps(call, &options->scope) &&
+    return check_repeats(call) && read_steps(call, &options->scope) &&
            reports_read_window(call, option_value(call, "window"), &options->scope) &&
            read_pattern(call, "step-marker", &options->scope.step_marker) &&
            read_pattern(call, "filter", &options->scope.filter) &&

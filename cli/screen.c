@@ -115,8 +115,7 @@ static int open_runs(const struct invocation *call, const struct scope *given,
 }
 
 static bool trigger(const char *path, struct error *error) {
-    int64_t ranks;
-    return trigger_run(path, TRIGGER_DEFAULT_NS, false, &ranks, error);
+    return trigger_run(path, TRIGGER_DEFAULT_NS, false, &(struct trigger_outcome){0}, error);
 }
 
 int screen_set_up(const struct invocation *call, bool follows, struct screen_setup *setup) {

@@ -1,6 +1,7 @@
 /* The command `trigger`: opens a window in a job that is recorded with --on-demand. */
 #include "cli/command.h"
 
+#include "base/shell.h"
 #include "base/units.h"
 #include "capture/trigger.h"
 #include "trace/model.h"
@@ -20,14 +21,22 @@ static int run_trigger(const struct invocation *call) {
         return command_misused(call, "--duration takes a time such as 30s or 500ms, not '%s'",
                                text);
     struct error error = {0};
-    int64_t ranks = 0;
-    if (!trigger_run(call->operands.items[0], duration_ns, true, &ranks, &error))
+    struct trigger_outcome outcome;
+    if (!trigger_run(call->operands.items[0], duration_ns, true, &outcome, &error))
         return command_failed(call, &error);
     command_end_progress(call);
-    printf("A window of %s opens within a second", units_duration(duration_ns).text);
-    if (ranks > 1)
-        printf(", on %s ranks", units_count(ranks).text);
-    printf(".\n");
+    if (outcome.left_ns > duration_ns + 2 * TRIGGER_LEAD_NS)
+        printf("A longer window is open already");
+    else
+        printf("A window of %s opens within a second", units_duration(duration_ns).text);
+    if (outcome.ranks > 1)
+        printf(", on %s ranks", units_count(outcome.ranks).text);
+    struct buffer next = {0};
+    buffer_add_text(&next, "cuview summary");
+    shell_add_word(&next, call->operands.items[0]);
+    printf(".\nIn %s s, read it with: %s --window last\n",
+           units_count(outcome.left_ns / 1000000000 + 2).text, next.data);
+    buffer_free(&next);
     return EXIT_DONE;
 }
 

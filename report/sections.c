@@ -30,10 +30,11 @@ void section_window(struct page *page, const struct scope *scope) {
 void section_windows(struct page *page, const struct report_run *run) {
     struct stretches windows = windows_of(run->trace);
     if (windows.count > 1 && !scope_limits_time(&run->profile->scope))
-        page_prose(page, "",
-                   "This is all %s windows together. `stats -r window_trace` lists them, and "
-                   "--window N chooses one.",
-                   units_count((int64_t)windows.count).text);
+        page_prose(
+            page, "",
+            "These figures are of %s windows together. `stats -r window_trace` lists them, and "
+            "--window N chooses one.",
+            units_count((int64_t)windows.count).text);
     array_free(&windows);
 }
 

@@ -235,7 +235,11 @@ struct table *table_of_ranks(const struct report_run *run, bool latest_first) {
         {"nccl_ns", NULL, COLUMN_DURATION},
         {"mpi_ns", has_calls ? NULL : "In MPI", COLUMN_DURATION},
         {"remark", NULL, COLUMN_TEXT},
-        {"exposed_ns", has_gpu ? "Exposed comm." : "In MPI", COLUMN_DURATION},
+        {"exposed_ns",
+         has_gpu     ? "Exposed comm."
+         : has_calls ? "In MPI"
+                     : NULL,
+         COLUMN_DURATION},
         {"partner_wait_ns", "Waiting", COLUMN_DURATION},
         {"late_ns", profile->loop ? "Late in steps" : "Late by", COLUMN_DURATION},
         {NULL, "", COLUMN_TEXT},

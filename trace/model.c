@@ -2,6 +2,7 @@
 #include "trace/model.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 static const struct {
     const char *full, *brief;
@@ -63,6 +64,10 @@ struct event_type event_type_of_memset(int64_t dest_memory) {
     struct event_type type = event_type_of(EVENT_MEMSET, "[CUDA memset]");
     type.dest_memory = valid_memory_kind(dest_memory);
     return type;
+}
+
+bool run_is_on_demand(const struct run_info *run) {
+    return run->options && text_ends_with(run->options, RUN_ON_DEMAND);
 }
 
 struct frame frame_of(uint32_t caller, enum frame_kind kind, const char *function) {

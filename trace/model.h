@@ -345,6 +345,9 @@ struct event_type event_type_of(enum event_kind kind, const char *name);
 /* These two give the names that nsys prints: "[CUDA memcpy Host-to-Device]", "[CUDA memset]". */
 struct event_type event_type_of_copy(int64_t copy_kind, int64_t source_memory, int64_t dest_memory);
 struct event_type event_type_of_memset(int64_t dest_memory);
+#define RUN_ON_DEMAND "on demand" /* the last of a run's options */
+bool run_is_on_demand(const struct run_info *run);
+
 struct frame frame_of(uint32_t caller, enum frame_kind kind, const char *function);
 struct frame frame_unread(void);
 struct device device_unknown(void);

@@ -51,6 +51,7 @@ struct search {
     /* The process's last call that launched, copied, waited or communicated. */
     struct mark last_call;
     int64_t last_call_end_ns;
+    int64_t asleep_ns[2]; /* outside calls */
 };
 
 enum type_class {
@@ -124,6 +125,9 @@ static void take_host_event(struct search *search, const struct event *event, in
     if (trace_type(search->trace, event->type)->style == STATE_PREEMPTED &&
         event->start_ns >= search->last_call_end_ns)
         charge(search, (struct activity){SOURCE_PREEMPTED}, 0, ns);
+    else if (trace_type(search->trace, event->type)->style == STATE_SLEEPING &&
+             event->start_ns >= search->last_call_end_ns)
+        sum_add(&search->asleep_ns[search->side], ns);
     else if (kind == EVENT_SAMPLE && class == TYPE_PLAIN)
         take_sample(search, event, mark);
     else if (kind == EVENT_CODE && mark.site)
@@ -209,7 +213,9 @@ static char *words_of_gap(const struct search *search, const struct activity *ga
     struct names *names = search->question->names;
     char *earlier = with_line(search, names_short(names, 0, gap->earlier.type), gap->earlier.site);
     char *later = with_line(search, names_short(names, 0, gap->mark.type), gap->mark.site);
-    char *words = xasprintf("in host code between %s and %s", earlier, later);
+    bool sleeps = search->asleep_ns[LATE] - search->asleep_ns[TYPICAL] > extra_ns(gap) / 4 * 3;
+    char *words =
+        xasprintf("%s between %s and %s", sleeps ? LATE_ASLEEP : "in host code", earlier, later);
     free(earlier);
     free(later);
     return words;

@@ -12,6 +12,7 @@ enum {
     MOST_CELLS = 1 << 21,
     FEWEST_COLUMNS = 256,
     SLICES = 64,
+    STALLED_PERCENT = 95,    /* of the time, in one call */
     MOST_NAMED = 3,          /* ranks in a sentence */
     MOST_COMPARED = 2000000, /* events of two ranks, for the extra work */
 };
@@ -54,23 +55,67 @@ static void add_party(struct buffer *text, const struct judge *judge, size_t par
     free(label);
 }
 
+/* "rank 0, rank 2 and 5 more" */
+static void add_parties(struct buffer *text, const struct judge *judge, const size_t *parties,
+                        size_t count) {
+    size_t named = count > MOST_NAMED ? MOST_NAMED - 1 : count;
+    for (size_t i = 0; i < named; i++) {
+        buffer_add_text(text, i == 0 ? "" : i + 1 == count ? " and " : ", ");
+        add_party(text, judge, parties[i]);
+    }
+    if (named < count)
+        buffer_printf(text, " and %zu more", count - named);
+}
+
 static char *who_is_late(const struct judge *judge) {
     const struct late_verdict *verdict = &judge->verdict;
     const struct party *latest = &judge->comm->parties.items[verdict->latest];
-    size_t count = verdict->late.count, named = count > MOST_NAMED ? MOST_NAMED - 1 : count;
     if (verdict->kind == LATE_MOVING)
         return xstrdup("one rank or another");
     if (verdict->kind == LATE_HOST)
-        return xasprintf("%zu ranks on host %s", count,
+        return xasprintf("%zu ranks on host %s", verdict->late.count,
                          trace_process(judge->comm->trace, latest->process)->host);
     struct buffer text = {0};
-    for (size_t i = 0; i < named; i++) {
-        buffer_add_text(&text, i == 0 ? "" : i + 1 == count ? " and " : ", ");
-        add_party(&text, judge, verdict->late.items[i]);
-    }
-    if (named < count)
-        buffer_printf(&text, " and %zu more", count - named);
+    add_parties(&text, judge, verdict->late.items, verdict->late.count);
     return buffer_take(&text);
+}
+
+static bool is_stalled(const struct judge *judge, size_t index) {
+    const struct party *party = &judge->comm->parties.items[index];
+    int64_t from_ns = judge->grid.columns.items[0].start_ns,
+            to_ns = array_last(&judge->grid.columns)->end_ns;
+    for (uint32_t i = 0; i < party->call_count; i++) {
+        const struct call *call = &judge->comm->calls.items[party->first_call + i];
+        int64_t ns = min_i64(call->end_ns, to_ns) - max_i64(call->start_ns, from_ns);
+        if (ns > 0 && percent_of(ns, to_ns - from_ns) >= STALLED_PERCENT)
+            return true;
+    }
+    return false;
+}
+
+/* NULL unless some party spends all the time in one call. The caller frees it. */
+static char *stall_text(const struct judge *judge) {
+    ARRAY(size_t) stalled = {0}, others = {0};
+    for (size_t party = 0; judge->grid.columns.count && party < judge->grid.parties; party++) {
+        if (is_stalled(judge, party))
+            array_push(&stalled, party);
+        else
+            array_push(&others, party);
+    }
+    struct buffer text = {0};
+    if (stalled.count && others.count) {
+        buffer_add_text(&text, "No progress: ");
+        add_parties(&text, judge, stalled.items, stalled.count);
+        buffer_printf(&text, " wait%s in one call throughout. Look at ",
+                      stalled.count == 1 ? "s" : "");
+        add_parties(&text, judge, others.items, others.count);
+        buffer_printf(&text, ", which do%s not.", others.count == 1 ? "es" : "");
+    } else if (stalled.count) {
+        buffer_add_text(&text, "No progress: every rank waits in one call throughout.");
+    }
+    array_free(&stalled);
+    array_free(&others);
+    return text.size ? buffer_take(&text) : NULL;
 }
 
 static int64_t step_count(const struct judge *judge) {
@@ -196,6 +241,12 @@ static void report(const struct judge *judge, struct profile *profile) {
         result->ranks.items[party].late_ns = judge->grid.rows[party].late_ns;
     if (late_kind_blames(lateness->kind))
         report_blame(judge, profile);
+    char *stall = lateness->kind == LATE_UNKNOWN ? stall_text(judge) : NULL;
+    if (stall) {
+        lateness->kind = LATE_STALLED;
+        lateness->text = keep(profile, stall);
+        return;
+    }
     char *blamed = lateness->who ? blame(judge, lateness->who, false) : NULL;
     lateness->text = keep(profile, text_of(judge, blamed));
     free(blamed);

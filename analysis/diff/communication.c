@@ -35,6 +35,7 @@ static void add_run(struct comm_diff *diff, struct interner *keys,
     sum_add(&diff->total_ns[side], round_ns((double)own->mean.total_ns * ranks / divisor));
     sum_add(&diff->exposed_ns[side], round_ns((double)own->mean.exposed_ns * ranks / divisor));
     sum_add(&diff->wait_ns[side], round_ns((double)own->mean.wait_ns * ranks / divisor));
+    sum_add(&diff->unknown_ns[side], round_ns((double)own->mean.unknown_ns * ranks / divisor));
     diff->lacks_waits[side] |= own->mean.unknown_ns > own->mean.exposed_ns / 2;
     array_for_each (row, &own->rows) {
         struct comm_diff_side *of = &row_for(diff, keys, row)->sides[side];
@@ -141,9 +142,13 @@ static void tell_exposure(const struct diff *diff, struct diff *story) {
                   units_duration(change->exposed_ns[SIDE_A]).text,
                   units_duration(change->exposed_ns[SIDE_B]).text, a->step_count ? " a step" : "");
     int64_t wait_ns = change->wait_ns[SIDE_B] - change->wait_ns[SIDE_A];
-    if (!change->lacks_waits[SIDE_A] && !change->lacks_waits[SIDE_B])
+    int64_t unknown_ns = change->unknown_ns[SIDE_B] - change->unknown_ns[SIDE_A];
+    bool is_split = !change->lacks_waits[SIDE_A] && !change->lacks_waits[SIDE_B];
+    if (is_split)
         buffer_printf(&text, ": waiting %s, transfer %s", units_duration_delta(wait_ns).text,
-                      units_duration_delta(delta_ns - wait_ns).text);
+                      units_duration_delta(delta_ns - wait_ns - unknown_ns).text);
+    if (is_split && percent_of(llabs(unknown_ns), llabs(delta_ns)) >= NEWS_PERCENT)
+        buffer_printf(&text, ", unmatched calls %s", units_duration_delta(unknown_ns).text);
     buffer_add_char(&text, '.');
     array_push(&story->sentences, diff_keep(story, buffer_take(&text)));
 }

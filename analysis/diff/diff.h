@@ -122,7 +122,8 @@ struct comm_diff_row {
 /* Empty unless all runs have communication on record. Times are as in struct comm_time. */
 struct comm_diff {
     ARRAY(struct comm_diff_row) rows; /* the largest change first */
-    int64_t total_ns[SIDE_COUNT], exposed_ns[SIDE_COUNT], wait_ns[SIDE_COUNT];
+    int64_t total_ns[SIDE_COUNT], exposed_ns[SIDE_COUNT], wait_ns[SIDE_COUNT],
+        unknown_ns[SIDE_COUNT];
     bool lacks_waits[SIDE_COUNT]; /* most of it was not matched */
 };
 

@@ -99,12 +99,27 @@ static void keep_remaining_findings(struct diff *diff) {
     diff->findings.count = kept;
 }
 
+/* A window in which a loop has come to a stop is the news, whatever the totals are. */
+static void tell_lone_loop(struct diff *diff) {
+    int side = diff->first[SIDE_A]->loop ? SIDE_A : SIDE_B;
+    const struct loop *loop = diff->first[side]->loop;
+    if (loop && !diff->first[!side]->loop && diff->first[!side]->scope.window.is_set)
+        array_push(
+            &diff->sentences,
+            diff_keep(diff,
+                      xasprintf("%c makes %s step%s of %s, and %c makes none that can be seen.",
+                                'A' + side, units_count(loop->step_count).text,
+                                plural_s(loop->step_count),
+                                units_duration(round_ns(loop->time.median)).text, 'A' + !side)));
+}
+
 static void replace_story(struct diff *diff, const struct diff_request *request, const char *name,
                           const struct diff_time *time) {
     diff->headline = diff_keep(diff, xasprintf("No verdict: %s", time->change.doubt));
     diff->short_headline = NULL;
     diff->sentences.count = 0;
     array_push(&diff->sentences, as_recorded(diff, name, time));
+    tell_lone_loop(diff);
     if (diff->active.is_withheld)
         diff_tell_causes(diff, request->names); /* only the kernels, call by call */
     keep_remaining_findings(diff);

@@ -114,6 +114,10 @@ static bool matters(const struct weighing *of, const struct run_lack *lack) {
     if (lack->code == NOTE_CUT_SHORT && lack->size.start_ns > of->own->run.wall_ns &&
         has_windows(of->own))
         return false; /* the window had closed by then */
+    const struct scope_window *window = &of->own->scope.window;
+    if (lack->code == NOTE_CUT_SHORT && window->is_set && window->to_ns < of->own->run.wall_ns &&
+        (lack->size.start_ns == UNKNOWN || lack->size.start_ns > window->to_ns))
+        return false;
     if (lack->code == NOTE_GPU_NOT_TRACED || lack->code == NOTE_GPU_NOT_UNDERSTOOD)
         return !is_wall;
     bool is_of_records = lack->code == NOTE_RECORDS_DROPPED || lack->code == NOTE_EVENTS_LEFT_OUT ||
@@ -221,6 +225,10 @@ struct leeway leeway_of(const struct profile *own, const struct profile *other,
         leeway->why = "Its window holds less work than the other, so their totals do not compare.";
     if (!leeway->why && leeway->high_ns)
         leeway->why = "Some launches have no record on the GPU, so some of its time was not seen.";
+    if (measure == MEASURE_WALL && has_windows(own) && !own->work_count && !other->work_count) {
+        *leeway = (struct leeway){.low_ns = -SUM_LIMIT, .high_ns = SUM_LIMIT};
+        leeway->why = "Its length is that of its window, which says nothing of its speed.";
+    }
     if (is_of_steps(measure))
         spread_over_steps(&of);
     if (may_lack_ranks(own, other) && !leeway->is_open) {

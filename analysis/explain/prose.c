@@ -5,6 +5,8 @@
 #include "analysis/math/sums.h"
 #include "base/units.h"
 
+#include <string.h>
+
 enum {
     WORTH_SAYING_PERCENT = 5,
     LATE_NEWS_PERCENT = 10,
@@ -67,12 +69,17 @@ char *overview_headline(const struct profile *profile) {
     int64_t active = breakdown_active(breakdown);
     struct buffer text = {0};
     const struct cause *stuck = last_call(profile);
-    if (is_empty(profile)) {
+    if (profile->awaits_window) {
+        buffer_add_text(&text, "Nothing is recorded until a window opens");
+    } else if (is_empty(profile)) {
         buffer_add_text(&text, "Nothing here took any time");
     } else if (stuck) {
         add_last_call(&text, stuck);
     } else if (profile->loop) {
         return step_headline(profile);
+    } else if (profile->communication.lateness.kind == LATE_STALLED) {
+        const char *stall = profile->communication.lateness.text;
+        buffer_add(&text, stall, stall ? strlen(stall) - 1 : 0);
     } else if (overview_late_brief(profile)) {
         buffer_add_text(&text, overview_late_brief(profile));
     } else if (profile->run.has_no_timeline) {
@@ -182,10 +189,12 @@ char *overview_paragraph(const struct profile *profile) {
     if (hang)
         buffer_printf(&text, "%s ", hang);
     free(hang);
-    if (is_empty(profile)) {
-        buffer_add_text(&text, profile->run.state == RUN_LIVE
-                                   ? "Nothing has been recorded so far."
-                                   : "This file holds nothing that took any time.");
+    if (profile->awaits_window) {
+        buffer_printf(&text, "Nothing is recorded until %s a window.",
+                      run_is_on_demand(&profile->run) ? "`cuview trigger` opens"
+                                                      : "the program reaches");
+    } else if (is_empty(profile)) {
+        buffer_add_text(&text, "This file holds nothing that took any time.");
     } else if (profile->run.has_no_timeline) {
         buffer_add_text(&text, "This file holds durations but no timeline: ");
         add_launches(&text, profile);

@@ -56,13 +56,25 @@ static void add_energy(struct buffer *text, const struct profile *profile) {
                               : ".");
 }
 
+static bool is_throttled(const struct sensors *sensors) {
+    int64_t kernel_ns = 0, throttled_ns = 0;
+    array_for_each (gpu, &sensors->gpus) {
+        sum_add(&kernel_ns, gpu->kernel_ns);
+        sum_add(&throttled_ns, gpu->throttled.ns);
+    }
+    return throttled_ns > kernel_ns / 2;
+}
+
 char *sensors_text(const struct profile *profile) {
     struct buffer text = {0};
     if (profile->sensors.energy.sensed_gpus)
         add_energy(&text, profile);
     double mhz = sensors_clock_mhz(profile_sensors(profile));
     if (!isnan(mhz))
-        buffer_printf(&text, "%sKernels ran at %s MHz.", text.size ? " " : "",
-                      units_count(round_ns(mhz)).text);
+        buffer_printf(&text, "%sKernels ran at %s MHz%s.", text.size ? " " : "",
+                      units_count(round_ns(mhz)).text,
+                      is_throttled(profile_sensors(profile))
+                          ? ", mostly while the driver said that it throttled the GPU"
+                          : "");
     return text.size ? buffer_take(&text) : NULL;
 }

@@ -12,6 +12,7 @@ enum {
     WAITING_PERCENT = 33,       /* of the step: from here on the wait is the news */
     COMMUNICATING_PERCENT = 25, /* of kernel time */
     UNEVEN_PERCENT = 10,        /* between the mean and the median */
+    CHANGED_PERCENT = 30,       /* from the step at one time to that at another */
     RECURRING_PERCENT = 2,      /* the same, where slow steps are part of the program */
 };
 
@@ -94,12 +95,24 @@ static void add_mpi_share(struct buffer *text, const struct communication *commu
     buffer_add_text(text, " of the time");
 }
 
+void step_add_change(struct buffer *text, const struct loop *loop, int64_t first_ns,
+                     int64_t later_ns) {
+    int64_t median_ns = round_ns(loop->time.median);
+    bool is_of_first = llabs(first_ns - median_ns) > llabs(later_ns - median_ns);
+    int64_t ns = is_of_first ? first_ns : later_ns;
+    if (percent_of(llabs(ns - median_ns), min_i64(ns, median_ns)) >= CHANGED_PERCENT)
+        buffer_printf(text, " (%s %s)", is_of_first ? "at first" : "later",
+                      units_duration(ns).text);
+}
+
 char *step_headline(const struct profile *profile) {
     const struct loop *loop = profile->loop;
     const struct profile *steady = loop->steady;
     struct use use = use_of(loop);
     struct buffer text = {0};
     add_count(&text, profile);
+    if (loop->trend)
+        step_add_change(&text, loop, loop->first_ns, loop->later_ns);
     if (overview_late_brief(profile)) {
         buffer_printf(&text, ". %s", overview_late_brief(profile));
         return buffer_take(&text);

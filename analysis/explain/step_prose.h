@@ -4,6 +4,7 @@
 
 #include "analysis/profile/profile.h"
 
+#include "base/buffer.h"
 /* One line: "60 steps of 19.0 ms. The GPU waits for the host 79% of the time". */
 NEVER_NULL char *step_headline(const struct profile *profile);
 /* The steps, and what limits one. */
@@ -27,5 +28,9 @@ struct phases {
 };
 
 struct phases step_phases(const struct profile *profile);
+
+/* " (at first 1.17 ms)" or " (later 3.96 ms)", if one of them is far from the loop's median. */
+void step_add_change(struct buffer *text, const struct loop *loop, int64_t first_ns,
+                     int64_t later_ns);
 
 #endif

@@ -259,7 +259,7 @@ static int64_t next_marker(const struct pattern *pattern, int64_t marker) {
     while (next < repeat->last && repeat->like_pieces < repeat->pieces + repeat->strays) {
         int64_t after = find_symbol(pattern->sequence, repeat->marker, next + 1, limit, 1);
         bool is_long = !repeat->is_regular || 3 * (after - next) >= 2 * repeat->length;
-        if (after - next == repeat->length ||
+        if (after - next == repeat->length || sequence_has_gap(pattern->sequence, next, after) ||
             (is_long && share_of_names(pattern, next, after) >= 0.5))
             break;
         next = after;
@@ -313,8 +313,9 @@ void cut_by_repeat(struct sequence *sequence, const struct repeat *repeat, enum 
         int64_t end =
             is_last ? end_of_last(&pattern, marker) : start_between(&pattern, marker, following);
         bool is_edge = is_last || steps->count == 0;
-        bool is_cut_off = edges == EDGES_OF_WINDOW && (start == 0 || end == sequence->count) &&
-                          end - start < repeat->length;
+        /* When the first step of a window began is not known, even if it has all its launches. */
+        bool is_cut_off = edges == EDGES_OF_WINDOW &&
+                          (start == 0 || (end == sequence->count && end - start < repeat->length));
         if (!is_cut_off && (!is_edge || share_of_names(&pattern, start, end) >= 0.7)) {
             if (steps->count == 0)
                 begin_steps(&pattern, start, steps);

@@ -171,7 +171,7 @@ static struct loop *loop_new(struct profile *profile, const struct found_steps *
         array_push(&loop->remarks, *remark);
     array_for_each (other, &found->others)
         array_push(&loop->others, *other);
-    char *trend = steadiness_trend(steps);
+    char *trend = steadiness_trend(steps, &loop->first_ns, &loop->later_ns);
     loop->trend = profile_text(profile, trend);
     free(trend);
     return loop;
@@ -265,6 +265,8 @@ static void code(struct codec *codec, struct profile *profile) {
     code_amount(codec, &loop->slow_period);
     CODE_LIST(codec, &loop->slow, code_slow_step)
     code_optional_text(codec, &loop->trend);
+    code_amount(codec, &loop->first_ns);
+    code_amount(codec, &loop->later_ns);
     code_energy(codec, &loop->energy);
     code_findings(codec, &loop->findings);
     CODE_LIST(codec, &loop->kernels, code_kernel)
@@ -273,7 +275,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector loop_collector = {
     .name = "loop",
-    .version = 5,
+    .version = 6,
     .detail = PROFILE_OVERVIEW,
     .needs = {&steps_collector, &time_collector, &threads_collector, &findings_collector},
     .finish = finish,

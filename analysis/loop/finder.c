@@ -288,7 +288,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector steps_collector = {
     .name = "steps",
-    .version = 3,
+    .version = 4,
     .detail = PROFILE_ON_REQUEST,
     .needs = {&lacks_collector},
     .begin = begin,

@@ -195,7 +195,8 @@ struct loop_choice main_loop_choose(struct sequence *sequence, const struct repe
     int64_t trials_end = 0;
     const struct found_loop *best = weightiest(sequence, &loops, &trials_end);
     if (!best) {
-        choice.no_loop = xstrdup("No stretch of its GPU work repeats three times.");
+        choice.no_loop = xasprintf("No stretch of its %s repeats three times.",
+                                   sequence->is_of_calls ? "MPI calls" : "GPU work");
     } else {
         struct standing standing = standing_of(sequence, best->step, trials_end);
         const char *objection = objection_to(best, &standing);

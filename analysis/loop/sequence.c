@@ -2,6 +2,7 @@
 
 #include "analysis/names/blocking_copies.h"
 #include "analysis/names/operations.h"
+#include "analysis/profile/windows.h"
 #include "base/heap.h"
 #include "base/text.h"
 #include "trace/message.h"
@@ -32,6 +33,8 @@ struct builder {
     struct heap order; /* of the sources, by their next launch */
     bool *call_types;  /* of the calls that wait or record an event */
     bool *mpi_types;   /* of those that stand in for launches; NULL if the run has GPU work */
+    struct stretches windows; /* of a recording that has any */
+    size_t window;            /* that holds the last launch */
     struct scan *calls;
     const struct event *next_call;
     uint32_t *forms_by_type;
@@ -268,6 +271,28 @@ static void add_launch(struct builder *builder, const struct source *source) {
         spill_add(&sequence->pages, builder->page, PAGE_BYTES);
 }
 
+/* Notes where the next window begins. False for an MPI call that a window's edge has cut, which
+ * would make its step look whole, and short. */
+static bool follow_windows(struct builder *builder, const struct source *source) {
+    const struct stretches *windows = &builder->windows;
+    size_t before = builder->window;
+    while (builder->window + 1 < windows->count &&
+           source->call_ns >= windows->items[builder->window + 1].start_ns)
+        builder->window++;
+    if (builder->window != before)
+        array_push(&builder->sequence->gaps, builder->sequence->count);
+    return !windows->count || !builder->sequence->is_of_calls ||
+           (source->work.start_ns > windows->items[builder->window].start_ns &&
+            source->work.end_ns < windows->items[builder->window].end_ns);
+}
+
+bool sequence_has_gap(const struct sequence *sequence, int64_t first, int64_t last) {
+    array_for_each (gap, &sequence->gaps)
+        if (*gap > first)
+            return *gap <= last;
+    return false;
+}
+
 static bool merge_sources(struct builder *builder, struct error *error) {
     struct sequence *sequence = builder->sequence;
     int64_t total = 0;
@@ -275,7 +300,8 @@ static bool merge_sources(struct builder *builder, struct error *error) {
         total += scan_total(source->scan);
     while (builder->order.count) {
         size_t next = builder->order.items[0].item;
-        add_launch(builder, &builder->sources.items[next]);
+        if (follow_windows(builder, &builder->sources.items[next]))
+            add_launch(builder, &builder->sources.items[next]);
         if (advance(builder->pass, &builder->sources.items[next]))
             heap_replace_least(&builder->order, entry_of(builder, next));
         else
@@ -306,6 +332,8 @@ struct sequence *sequence_new(struct pass *pass, struct error *error) {
         xcalloc((size_t)trace_counts(pass->trace)->types + 1, sizeof(uint32_t));
     builder->previous.call_ns = REACHES_NOTHING;
     builder->mpi_types = sequence->is_of_calls ? find_mpi_types(pass->trace) : NULL;
+    if (pass->profile->run.wall_is_guessed && text_equal(pass->profile->run.tool, "cuview"))
+        builder->windows = windows_of(pass->trace);
     open_sources(builder);
     open_calls(builder);
     bool ok = merge_sources(builder, error);
@@ -318,6 +346,7 @@ struct sequence *sequence_new(struct pass *pass, struct error *error) {
     map_free(&builder->forms_by_graph);
     free(builder->forms_by_type);
     map_free(&builder->pair_symbols);
+    array_free(&builder->windows);
     free(builder->call_types);
     free(builder->mpi_types);
     free(builder);
@@ -333,6 +362,7 @@ void sequence_free(struct sequence *sequence) {
     buffer_free(&sequence->evicted.launches);
     spill_free(&sequence->pages);
     array_free(&sequence->symbols);
+    array_free(&sequence->gaps);
     error_clear(&sequence->error);
     array_free(&sequence->forms);
     free(sequence);

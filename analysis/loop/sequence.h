@@ -60,6 +60,8 @@ struct sequence {
     ARRAY(struct symbol) symbols; /* by id */
     ARRAY(struct form) forms;     /* the first is zeroed, and unused */
 
+    ARRAY(int64_t) gaps; /* the launches that follow a time that was not recorded */
+
     struct spill pages;
     struct cached_page {
         int64_t number; /* plus 1 */
@@ -73,6 +75,8 @@ struct sequence {
 
 /* Whether the run has GPU work or MPI calls. */
 bool sequence_exists(const struct trace *trace);
+/* Whether some time between those two launches was not recorded. */
+bool sequence_has_gap(const struct sequence *sequence, int64_t first, int64_t last);
 /* Of the process and GPU that have the most launches; of equals, the first. Where the scope has a
  * window, only the launches in that. NULL on failure. */
 struct sequence *sequence_new(struct pass *pass, struct error *error);

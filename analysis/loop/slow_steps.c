@@ -129,7 +129,7 @@ static void describe(struct pass *pass, const struct profile *slow, const struct
     struct buffer text = {0};
     step->extra_work = add_deeds(&text, pass->trace, slow, typical);
     buffer_add_text(&text, step->extra_work                ? ""
-                           : slow->first_gpu_ns == UNKNOWN ? "no GPU work"
+                           : slow->first_gpu_ns == UNKNOWN ? "more time on the host"
                                                            : "the usual launches");
     int64_t extra_ns = breakdown_wall(&slow->breakdown) - breakdown_wall(&typical->breakdown);
     for (enum part part = PART_KERNELS; part <= PART_IDLE_HOST; part++) {

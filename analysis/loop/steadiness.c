@@ -133,7 +133,7 @@ static bool levels_differ(const struct steps *steps, int64_t a_ns, int64_t b_ns)
 
 /* A line and a jump are both fitted to the blocks. The better one must explain most of their
  * scatter. */
-char *steadiness_trend(const struct steps *steps) {
+char *steadiness_trend(const struct steps *steps, int64_t *first_ns, int64_t *later_ns) {
     const struct step_block *blocks = steps->blocks.items;
     size_t count = steps->blocks.count, jump = 1;
     if (count < FEWEST_TREND_BLOCKS)
@@ -147,18 +147,21 @@ char *steadiness_trend(const struct steps *steps) {
     double by_line = scatter_about_line(blocks, count);
     if (fmin(by_line, by_jump) > scatter_of(blocks, 0, count, &mean) / 4)
         return NULL;
-    if (by_line < by_jump) {
-        int64_t first_ns = blocks[0].median_ns, last_ns = blocks[count - 1].median_ns;
-        return levels_differ(steps, first_ns, last_ns)
-                   ? xasprintf("Steps drift from %s at the start to %s at the end.",
-                               units_duration(first_ns).text, units_duration(last_ns).text)
-                   : NULL;
-    }
-    int64_t before_ns = level_of(steps, steps->warm_up_count, block_start(steps, jump)).median_ns;
-    int64_t after_ns = level_of(steps, block_start(steps, jump), steps->count).median_ns;
-    return levels_differ(steps, before_ns, after_ns)
-               ? xasprintf("Steps change level at step %s, from %s to %s.",
-                           units_count(find_change(steps, jump, before_ns, after_ns)).text,
-                           units_duration(before_ns).text, units_duration(after_ns).text)
-               : NULL;
+    bool drifts = by_line < by_jump;
+    int64_t border = block_start(steps, jump);
+    *first_ns =
+        drifts ? blocks[0].median_ns : level_of(steps, steps->warm_up_count, border).median_ns;
+    *later_ns =
+        drifts ? blocks[count - 1].median_ns : level_of(steps, border, steps->count).median_ns;
+    if (!levels_differ(steps, *first_ns, *later_ns))
+        return NULL;
+    struct quantity first = units_duration(*first_ns), later = units_duration(*later_ns);
+    if (drifts)
+        return xasprintf("Steps drift from %s at the start to %s at the end.", first.text,
+                         later.text);
+    int64_t change = find_change(steps, jump, *first_ns, *later_ns);
+    return xasprintf("Steps change level at step %s, from %s to %s; --steps %lld:%lld judges the "
+                     "later ones alone.",
+                     units_count(change).text, first.text, later.text, (long long)change,
+                     (long long)steps->count - 1);
 }

@@ -7,7 +7,8 @@
 
 /* Sets the warm-up and the blocks of steps that have been cut. There is at least one step. */
 void steadiness_judge(struct steps *steps);
-/* A sentence on a drift or a change of level, which the caller frees; NULL if there is none. */
-char *steadiness_trend(const struct steps *steps);
+/* A sentence on a drift or a change of level, which the caller frees; NULL if there is none. The
+ * step before and after it go to the last two arguments. */
+char *steadiness_trend(const struct steps *steps, int64_t *first_ns, int64_t *later_ns);
 
 #endif

@@ -15,6 +15,8 @@ static const char *advice_on_lateness(const struct lateness *lateness) {
         return "Run it on other hosts: if the delay is gone, report that one.";
     if (text_equal(lateness->where, LATE_FOR_A_CPU))
         return "Other threads take its CPU. Give each rank cores of its own, and bind it to them.";
+    if (lateness->where && text_starts_with(lateness->where, LATE_ASLEEP))
+        return "It is off the CPU there: look for files, locks, pipes or a sleep.";
     if (lateness->is_in_gap || !lateness->where)
         return "See what it does with `cuview record --sample`, and share that work out.";
     return "Give it less to do, or share that work out among the ranks.";
@@ -85,14 +87,17 @@ static const char *add_reason(struct pass *pass, struct buffer *text, const stru
                         " Ranks share a GPU, so that includes waiting for their turns on it.");
         return "Give each rank a GPU of its own, or run them under MPS, and then measure again.";
     }
-    if (lacks_cpus(pass->profile)) {
+    bool is_known = mean->unknown_ns <= (mean->exposed_ns - mean->wait_ns) / 2;
+    if (is_known && lacks_cpus(pass->profile)) {
         buffer_add_text(text, " The ranks are preempted for much of the time.");
         return "Give each rank cores of its own, and then measure again.";
     }
-    if (mean->unknown_ns > mean->exposed_ns / 2) {
+    if (!is_known && (late_kind_blames(kind) || mean->unknown_ns > mean->exposed_ns / 2)) {
         buffer_add_text(text, " For most of it, waiting cannot be told from transfer.");
         if (communication->ranks.count == 1)
             return "Open the files of all ranks together, to tell waiting from transfer.";
+        if (late_kind_blames(kind))
+            return "Mend the late rank first, as this may be more waiting for it.";
     } else if (!late_kind_blames(kind) && mean->wait_ns > mean->exposed_ns / 2) {
         buffer_printf(text, " Waiting for other ranks is %.0f%% of that.",
                       percent_of(mean->wait_ns, mean->exposed_ns));
@@ -122,7 +127,7 @@ static void check_exposed(struct pass *pass) {
     array_for_each (row, &communication->rows)
         top = cost_of_row(row, without_waits) > cost_of_row(top, without_waits) ? row : top;
     int64_t ns = mean->exposed_ns - (without_waits ? mean_wait_for_late(communication) : 0);
-    if (communication->rows.count == 0 || ns <= 0)
+    if (communication->rows.count == 0 || ns <= 0 || communication->lateness.kind == LATE_STALLED)
         return;
     struct buffer text = {0};
     buffer_printf(&text, "%s spends %s (%.0f%%) communicating",

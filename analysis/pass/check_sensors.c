@@ -85,9 +85,10 @@ static void check_other_jobs(struct pass *pass) {
         (struct draft){"shared-gpu", "Another job on the GPU",
                        "See who it is with `nvidia-smi`, and measure again on a GPU of your own.",
                        .symptom.evidence = gpu->shared.evidence},
-        xasprintf("%s had %s other process%s on it for %.0f%% of its kernel time (%s). Any work "
+        xasprintf("%s had %s%s other process%s on it for %.0f%% of its kernel time (%s). Any work "
                   "of theirs made these kernels wait or look longer; how much is not known.",
-                  gpu->label, units_count(gpu->most_others).text, gpu->most_others == 1 ? "" : "es",
+                  gpu->label, gpu->most_others == 1 ? "" : "up to ",
+                  units_count(gpu->most_others).text, gpu->most_others == 1 ? "" : "es",
                   percent_of(worst.ns, gpu->kernel_ns), draft_cost(pass, worst.ns).text));
 }
 

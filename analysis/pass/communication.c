@@ -159,7 +159,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector communication_collector = {
     .name = "communication",
-    .version = 1,
+    .version = 2,
     .detail = PROFILE_OVERVIEW,
     .needs = {&totals_collector, &threads_collector},
     .finish = finish,

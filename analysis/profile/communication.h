@@ -68,10 +68,12 @@ enum late_kind {
     LATE_SEVERAL,
     LATE_MOVING,
     LATE_SHARED_GPU, /* the ranks take turns on it */
+    LATE_STALLED,    /* some ranks spend all the time in one call, whose partners are not known */
     LATE_KIND_COUNT
 };
 
 #define LATE_FOR_A_CPU "in line for a CPU" /* a `where` */
+#define LATE_ASLEEP "asleep"               /* the start of one */
 
 /* Who holds the others up. In a loop it is of all steady steps, however few the profile is of. */
 struct lateness {
@@ -116,8 +118,8 @@ static inline bool late_kind_blames(enum late_kind kind) {
 }
 
 static inline const char *late_kind_name(enum late_kind kind) {
-    static const char *const names[] = {"not_recorded", "unknown", "none",   "rank",
-                                        "host",         "several", "moving", "shared_gpu"};
+    static const char *const names[] = {"not_recorded", "unknown", "none",       "rank",   "host",
+                                        "several",      "moving",  "shared_gpu", "stalled"};
     return names[kind];
 }
 

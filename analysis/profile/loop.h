@@ -68,6 +68,7 @@ struct loop {
     int64_t slow_excess_ns;       /* their time beyond the median, in all */
     int64_t slow_period;          /* in steps, where they recur; else 0 */
     ARRAY(struct slow_step) slow; /* the slowest few, in order of time */
+    int64_t first_ns, later_ns;   /* the step before and after the trend */
     const char *trend;            /* a sentence, where steps drift or change level; else NULL */
 
     struct energy energy; /* of all the steady steps */

@@ -1,6 +1,7 @@
 #include "analysis/profile/profile.h"
 
 #include "analysis/math/sums.h"
+#include "analysis/profile/windows.h"
 #include "base/buffer.h"
 #include "trace/read/identity.h"
 
@@ -83,6 +84,7 @@ struct profile *profile_new(struct trace *trace, const struct scope *scope) {
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = profile_text(profile, *texts[i]);
     profile->gpus = describe_gpus(profile, trace);
+    profile->awaits_window = run->state == RUN_LIVE && windows_are_none(trace);
     struct extent gpu = profile_gpu_extent(trace);
     profile->first_gpu_ns = gpu.first_ns;
     profile->last_gpu_ns = gpu.last_ns;

@@ -149,6 +149,7 @@ struct profile {
     struct cause_list causes[PART_COUNT];
     struct cost_list costs;            /* analysis/code/ reads them, with the trace's frames */
     ARRAY(struct device_time) devices; /* those with work, where there are several */
+    bool awaits_window;                /* it is live, and has had none yet */
     int64_t first_gpu_ns, last_gpu_ns; /* of the whole run; UNKNOWN without GPU work */
     int64_t kernel_count, kernel_sum_ns;
     int64_t work_count, work_sum_ns, longest_work_ns; /* of kernels, copies and memsets */

@@ -59,7 +59,16 @@ static void add_window(struct stretches *windows, int64_t start_ns, int64_t end_
         stretches_add(windows, start_ns, end_ns);
 }
 
+bool windows_are_none(const struct trace *trace) {
+    for (uint32_t id = 1; !trace_counts(trace)->events && id <= trace_counts(trace)->notes; id++)
+        if (trace_note(trace, id)->code == NOTE_TIME_NOT_RECORDED)
+            return true;
+    return false;
+}
+
 struct stretches windows_of(const struct trace *trace) {
+    if (windows_are_none(trace))
+        return (struct stretches){0};
     struct map ranks = ranks_of(trace);
     int64_t all = max_i64((int64_t)ranks.count, 1), wall_ns = trace_run(trace)->wall_ns;
     struct edge_list edges = edges_of(trace, &ranks, all);

@@ -11,4 +11,8 @@ struct stretches windows_of(const struct trace *trace);
  * such window. */
 bool windows_resolve(const struct trace *trace, struct scope *scope, struct error *error);
 
+/* Whether it is recorded by windows, and has had none. The moments by which its ranks start and end
+ * apart do not count. */
+bool windows_are_none(const struct trace *trace);
+
 #endif

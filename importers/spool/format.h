@@ -25,7 +25,6 @@
 #define SPOOL_TRIGGERS_FILE "triggers"       /* see capture/trigger.h */
 #define SPOOL_GPUS_FILE "gpus"               /* a series of struct spool_gpu */
 #define SPOOL_WATCHER_THREAD "cuview-python" /* which wakes too often for its states to be kept */
-#define SPOOL_ON_DEMAND "on demand"          /* among a run's options */
 #define SPOOL_UNKNOWN INT64_MIN
 #define SPOOL_MAGIC UINT32_C(0x70537643)
 

@@ -226,7 +226,7 @@ static void report_outside(struct spool *spool, int64_t from_ns, int64_t to_ns, 
 
 static void report_no_window(struct spool *spool, int64_t last_ns) {
     const struct run_info *run = writer_run(spool->writer);
-    bool is_on_demand = run->options && text_ends_with(run->options, SPOOL_ON_DEMAND);
+    bool is_on_demand = run_is_on_demand(run);
     struct note note = {NOTE_WARNING,
                         is_on_demand ? "nothing was recorded, because no cuview trigger came"
                                      : "nothing was recorded, because the program never reached "

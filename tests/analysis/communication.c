@@ -72,6 +72,25 @@ static int64_t rank_5_is_often_late(int rank, int step) {
     return rank == 5 && step % 4 == 2 ? LATE_NS : 0;
 }
 
+static int64_t rank_5_turns_late(int rank, int step) {
+    return rank == 5 && step >= 1500 ? 4 * LATE_NS : 0;
+}
+
+/* Only the middle steps are replayed, and in those no rank is late. */
+static void a_rank_that_turns_late_is_not_said_to_gain_nothing(void **state) {
+    (void)state;
+    struct judged judged = judge(trace_of(
+        (struct job){.ranks = RANKS, .steps = 2000, .extra_ns = rank_5_turns_late}, RANKS));
+    const struct finding *first = profile_findings(judged.profile)->items;
+    assert_string_equal(first->id, "late-rank");
+    assert_false(first->gain.is_known);
+    assert_contains(judged.profile->loop->trend, ":1999 judges the later ones");
+    char *headline = overview_headline(judged.profile);
+    assert_contains(headline, " (later 9.");
+    free(headline);
+    judged_free(&judged);
+}
+
 static void assert_rank_5_is_blamed(const struct judged *judged) {
     const struct lateness *lateness = &judged->of->lateness;
     assert_int_equal(lateness->kind, LATE_RANK);
@@ -231,6 +250,7 @@ int main(void) {
         cmocka_unit_test(a_late_rank_is_blamed_with_or_without_a_gpu),
         cmocka_unit_test(a_clock_that_is_5_ms_off_changes_no_verdict),
         cmocka_unit_test(kinds_of_lateness_are_told_apart),
+        cmocka_unit_test(a_rank_that_turns_late_is_not_said_to_gain_nothing),
         cmocka_unit_test(waiting_is_not_transfer),
         cmocka_unit_test(a_missing_rank_leaves_collectives_unmatched),
         cmocka_unit_test(a_diff_says_that_the_late_rank_is_gone),

@@ -84,7 +84,8 @@ calls_of() {
 
 # Ranks that share a core and yield to each other may switch faster than perf's buffer is emptied.
 warnings() {
-    ask "select text from notes where level = 'warning' and text not like '%context switches%'"
+    ask "select text from notes where level = 'warning' and text not like '%context switches%'
+         and text not like '%built without the%headers%'"
 }
 
 # line_is CALL FILE TEXT: the stack of that call on rank 0 passes the line that holds the text.

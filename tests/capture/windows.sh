@@ -70,7 +70,7 @@ case_triggers_open_windows() {
     "$CUVIEW" summary run.db | tr '\n' ' ' | grep -q 'not known: nothing is recorded until cuview trigger'
     [ ! -s switches ]
     window
-    same "$(cat triggered)" 'A window of 400.0 ms opens within a second.'
+    same "$(head -n 1 triggered)" 'A window of 400.0 ms opens within a second.'
     window
     stop
     same "$(ask "$linked") $(ask "$gaps") $(ask 'select state from run')" '1,0 1 0'
@@ -124,8 +124,10 @@ case_all_ranks_get_the_window() {
             2>>said &
     done
     await answers "select count(distinct rank) from threads" 3
-    same "$("$CUVIEW" trigger run.db --duration 1h)" \
-        'A window of 60.0 min opens within a second, on 3 ranks.'
+    "$CUVIEW" trigger run.db --duration 1h >triggered
+    same "$(head -n 1 triggered)" 'A window of 60.0 min opens within a second, on 3 ranks.'
+    grep -q '^In 3,60. s, read it with: cuview summary run.db --window last$' triggered
+    "$CUVIEW" trigger run.db --duration 1s | grep -q 'A longer window is open already'
     await answers "select count(distinct rank) from kernels" 3
     await answers "select max(value) from counters where name = 'Other jobs'" 0
     same "$(wc -l <nvml-starts)" 1

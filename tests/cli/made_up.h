@@ -3,7 +3,9 @@
 #define TESTS_CLI_MADE_UP_H
 
 #include "analysis/analysis.h"
+#include "base/text.h"
 #include "cli/run.h"
+#include "trace/message.h"
 
 #include "tests/support/support.h"
 
@@ -27,6 +29,7 @@ struct made_run {
     enum run_state state;
     int64_t wall_ns; /* 0 to take it from the events */
     int64_t correlation;
+    bool is_of_windows; /* as `cuview record` writes them */
     bool has_ranks;
     bool shares_gpu; /* else each rank has its own */
 };
@@ -60,6 +63,9 @@ static inline void made_lack(struct made_run *run, enum note_code code, struct l
 
 static inline uint32_t made_lane(struct writer *writer, const struct made_run *run,
                                  const struct made_event *event, uint32_t process) {
+    if (text_starts_with(event->name, "MPI_"))
+        return writer_host_lane(writer, LANE_SPANS, process,
+                                writer_thread(writer, process, 100 + event->rank), MPI_LANE);
     if (event->kind == EVENT_API || event->kind == EVENT_RANGE)
         return writer_host_lane(writer, event->kind == EVENT_API ? LANE_API : LANE_RANGES, process,
                                 writer_thread(writer, process, 100 + event->rank), NULL);
@@ -76,6 +82,8 @@ static inline void made_save(struct made_run *run, const char *path) {
     struct writer *writer = writer_new(NULL);
     writer_set_origin(writer, 0);
     writer_run(writer)->state = run->state;
+    writer_run(writer)->tool = run->is_of_windows ? "cuview" : NULL;
+    writer_run(writer)->wall_is_guessed = run->is_of_windows;
     writer_run(writer)->wall_ns = run->wall_ns ? run->wall_ns : UNKNOWN;
     array_for_each (event, &run->events) {
         if (event->is_lost)
@@ -85,7 +93,9 @@ static inline void made_save(struct made_run *run, const char *path) {
         uint32_t lane = made_lane(writer, run, event, process);
         struct event_type type = event_type_of(event->kind, event->name);
         type.domain = event->unit;
-        type.style = event->kind == EVENT_RANGE ? RANGE_PUSH_POP : STYLE_NONE;
+        type.style = text_starts_with(event->name, "MPI_") ? RANGE_MPI
+                     : event->kind == EVENT_RANGE          ? RANGE_PUSH_POP
+                                                           : STYLE_NONE;
         writer_event(writer, &(struct new_event){lane, writer_type(writer, &type), event->start_ns,
                                                  event->end_ns, event->correlation, event->value});
     }

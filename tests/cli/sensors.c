@@ -166,7 +166,7 @@ static struct made_run job_with_others(int64_t from_ns, int64_t to_ns) {
 static void another_job_is_a_finding_only_while_kernels_run(void **state) {
     const struct files *files = *state;
     saved(job_with_others(0, 3 * SECOND), files->a);
-    assert_prints(state, "summary a.db", "GPU 0 had 2 other processes on it for 50% of", "");
+    assert_prints(state, "summary a.db", "GPU 0 had up to 2 other processes on it for 50% of", "");
     assert_prints(state, "snapshot a.db", "Other jobs", "");
     saved(job_with_others(0, SECOND), files->b);
     assert_omits(state, "summary b.db --full", "Another job");

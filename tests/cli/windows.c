@@ -44,7 +44,7 @@ static void they_are_listed_with_their_steps(void **state) {
                   "window,start_ns,duration_ns,step_ns\n0,0,500000000,10000000\n"
                   "1,3600000000000,500000000,10000000\n2,7200000000000,500000000,13000000\n",
                   "");
-    assert_prints(state, "summary a.db", "all 3 windows together", "");
+    assert_prints(state, "summary a.db", "of 3 windows together", "");
 }
 
 static void one_is_a_run_of_its_own(void **state) {
@@ -131,6 +131,66 @@ static void a_window_lasts_while_any_rank_records(void **state) {
     trace_close(trace);
 }
 
+/* The part of it that the window from `from_ns` holds. */
+static void add_mpi(struct made_run *run, int rank, const char *name, int64_t from_ns,
+                    int64_t start_ns, int64_t end_ns) {
+    start_ns = max_i64(start_ns, from_ns);
+    end_ns = min_i64(end_ns, from_ns + WINDOW);
+    if (start_ns < end_ns)
+        array_push(&run->events, (struct made_event){EVENT_RANGE, name, rank, start_ns, end_ns,
+                                                     UNKNOWN, UNKNOWN});
+}
+
+/* Three ranks without a GPU. Two windows cut their 45 ms steps in mid-call, and in a third rank 1
+ * has stopped. */
+static struct made_run job_that_hangs(void) {
+    struct made_run run = {.wall_ns = 2 * HOUR + WINDOW, .is_of_windows = true, .has_ranks = true};
+    for (int rank = 0; rank < 3; rank++) {
+        for (int64_t from_ns = 0; from_ns <= HOUR; from_ns += HOUR) {
+            for (int64_t ns = from_ns - 20 * MS; ns < from_ns + WINDOW; ns += 45 * MS) {
+                add_mpi(&run, rank, "MPI_Sendrecv", from_ns, ns + 15 * MS, ns + 44 * MS);
+                add_mpi(&run, rank, "MPI_Allreduce", from_ns, ns + 44 * MS + US, ns + 45 * MS);
+            }
+        }
+        if (rank != 1)
+            add_mpi(&run, rank, "MPI_Sendrecv", 2 * HOUR, 0, 3 * HOUR);
+    }
+    add_gap(&run, UNKNOWN, WINDOW, HOUR);
+    add_gap(&run, UNKNOWN, HOUR + WINDOW, 2 * HOUR);
+    return run;
+}
+
+static void a_call_that_an_edge_cuts_makes_no_step(void **state) {
+    const struct files *files = *state;
+    saved(job_that_hangs(), files->a);
+    assert_prints(
+        state, "stats a.db -r step_trace --window 1 --format csv | cut -d, -f3 | sort -u | xargs",
+        "45000000 duration_ns\n", "");
+    assert_omits(state, "stats a.db -r step_trace", "slow");
+}
+
+static void a_hang_is_told_and_is_not_faster(void **state) {
+    const struct files *files = *state;
+    saved(job_that_hangs(), files->a);
+    assert_prints(state, "summary a.db --window last | xargs",
+                  "rank 0 and rank 2 wait in one call throughout. Look at rank 1,", "");
+    assert_omits(state, "summary a.db --window last", "Advice");
+    assert_prints(state, "diff a.db --window 0 --window last | xargs",
+                  "steps of 45.0 ms, and B makes none", "");
+    assert_prints(state,
+                  "diff a.db --window 0 --window last --gate wall --fail-if-slower 5 >/dev/null "
+                  "2>&1; echo $?",
+                  "1\n", "");
+}
+
+static void ranks_that_were_never_asked_have_no_window(void **state) {
+    const struct files *files = *state;
+    struct made_run run = {.wall_ns = WINDOW, .is_of_windows = true};
+    add_gap(&run, UNKNOWN, 5 * MS, WINDOW - 5 * MS);
+    saved(run, files->a);
+    assert_prints(state, "summary a.db --window last", "", "nothing was recorded");
+}
+
 static void mistakes_are_refused(void **state) {
     const struct files *files = *state;
     saved(three_windows(), files->a);
@@ -138,6 +198,10 @@ static void mistakes_are_refused(void **state) {
     assert_prints(state, "stats a.db --window -1", "", "--window takes a number");
     assert_prints(state, "summary a.db --window 1 --range 1s:2s", "", "give one of them");
     assert_prints(state, "diff a.db --window 1", "", "--window twice");
+    assert_prints(state, "snapshot a.db --window 0 --window 1", "",
+                  "only diff takes --window twice");
+    assert_prints(state, "summary a.db --range 0:1s --range 0:2s", "",
+                  "only the last --range counts");
     assert_prints(state, "diff a.db --window x --window 1", "", "not 'x'");
     assert_prints(state, "diff a.db --window 0 --window 1 --window 2", "", "for A and for B");
 }
@@ -150,6 +214,9 @@ int main(void) {
         TEST(a_window_lasts_while_any_rank_records),
         TEST(a_step_range_that_an_edge_cuts_is_left_out),
         TEST(a_step_that_outlasts_its_window_skews_no_mean),
+        TEST(a_call_that_an_edge_cuts_makes_no_step),
+        TEST(a_hang_is_told_and_is_not_faster),
+        TEST(ranks_that_were_never_asked_have_no_window),
         TEST(mistakes_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

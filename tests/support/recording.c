@@ -271,6 +271,10 @@ int64_t recording_add(struct recording *job, int steps) {
     return job->events;
 }
 
+void recording_set_launch_ns(struct recording *job, int64_t ns) {
+    job->plan.launch_ns = ns;
+}
+
 void recording_free(struct recording *job) {
     for (int i = 0; i < job->plan.ranks; i++) {
         spool_output_free(job->ranks[i].recorder);

@@ -26,6 +26,7 @@ struct recording_plan {
 NEVER_NULL struct recording *recording_start(const char *path, struct recording_plan plan);
 /* Writes that many more steps. Returns the events written so far. */
 int64_t recording_add(struct recording *job, int steps);
+void recording_set_launch_ns(struct recording *job, int64_t ns);
 void recording_free(struct recording *job);
 
 #endif

@@ -155,6 +155,16 @@ static void a_stretch_says_so_and_its_chart_grows(void **state) {
     close_long_job(&job);
 }
 
+static void the_headline_remembers_faster_steps(void **state) {
+    (void)state;
+    struct long_job job = open_long_job(1000);
+    assert_null(strstr(driver_press(job.driver, ""), "at first"));
+    recording_set_launch_ns(job.recording, 2000000);
+    recording_add(job.recording, 300);
+    assert_contains(wait_for(job.driver, " (at first 2"), "steps of 4");
+    close_long_job(&job);
+}
+
 static void pausing_loads_the_whole_run_in_the_same_place(void **state) {
     (void)state;
     struct long_job job = open_long_job(1000);
@@ -190,6 +200,7 @@ int main(void) {
         cmocka_unit_test(it_follows_pauses_and_ends),
         cmocka_unit_test(a_failed_opening_keeps_what_is_shown),
         cmocka_unit_test(a_stretch_says_so_and_its_chart_grows),
+        cmocka_unit_test(the_headline_remembers_faster_steps),
         cmocka_unit_test(pausing_loads_the_whole_run_in_the_same_place),
         cmocka_unit_test(a_range_before_the_stretch_gets_its_figures),
     };

@@ -1,5 +1,6 @@
 #include "tui/model/sightings.h"
 
+#include "analysis/math/median.h"
 enum {
     FINEST_BIN_NS = 1 << 20
 };
@@ -60,6 +61,18 @@ int64_t sightings_first_step_ns(const struct sightings *sightings) {
         if (sightings->bins[bin].step_count > 0)
             return bin * sightings->bin_ns;
     return 0;
+}
+
+int64_t sightings_early_step_ns(const struct sightings *sightings) {
+    enum {
+        EARLY_BINS = 31
+    };
+    int64_t means_ns[EARLY_BINS];
+    size_t count = 0;
+    for (int bin = 0; bin < SIGHTING_BINS && count < EARLY_BINS; bin++)
+        if (sightings->bins[bin].step_count > 0)
+            means_ns[count++] = sightings->bins[bin].steps_ns / sightings->bins[bin].step_count;
+    return count ? median_of(means_ns, count) : 0;
 }
 
 struct sighting sightings_between(const struct sightings *sightings, int64_t from_ns,

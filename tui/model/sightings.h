@@ -31,6 +31,8 @@ void sightings_add_steps(struct sightings *sightings, const struct steps *steps,
                          bool is_stretch);
 /* Where the first bin with a step starts. */
 int64_t sightings_first_step_ns(const struct sightings *sightings);
+/* The usual step among the first that were seen; 0 if there are none. */
+int64_t sightings_early_step_ns(const struct sightings *sightings);
 /* The sum of the bins that start in that time; or the one around it, if there are none. */
 struct sighting sightings_between(const struct sightings *sightings, int64_t from_ns,
                                   int64_t to_ns);

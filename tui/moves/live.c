@@ -87,13 +87,21 @@ void live_begin(struct viewer *viewer) {
     viewer->live.due_ns = monotonic_ns() + SECOND_NS;
 }
 
+static const char asked[] = "Asked for a window, which opens within a second";
+
+static void await_window(struct viewer *viewer) {
+    viewer_say(viewer, "%s", asked);
+    viewer->live.pause_ns = SECOND_NS;
+    viewer->live.due_ns = monotonic_ns() + 2 * SECOND_NS;
+}
+
 void live_trigger(struct viewer *viewer) {
     int side = viewer_live_side(viewer);
     struct error error = {0};
     if (side < 0 || !viewer->live.trigger)
         viewer_say(viewer, "This is not a recording in progress");
     else if (viewer->live.trigger(viewer->runs[side].path, &error))
-        viewer_say(viewer, "Asked for a window, which opens within a second");
+        await_window(viewer);
     else
         viewer_warn(viewer, "%s", error.message);
     error_clear(&error);
@@ -321,6 +329,10 @@ static void finish_reopen(struct task *task, struct viewer *viewer) {
         viewer_warn(viewer, "Cannot refresh: %s", work->problem.message);
     if (!is_new)
         return;
+    if (text_equal(viewer->message, asked)) {
+        free(viewer->message);
+        viewer->message = NULL;
+    }
     sight_news(viewer, work);
     if (may_swap(viewer, work))
         swap_runs(viewer, work);

@@ -41,10 +41,10 @@ static void add_heading(const struct digest *digest, const char *title, enum act
 /* A line that ends in a time, at the right edge. */
 static void add_costed(struct sheet *sheet, const char *title, enum role role,
                        struct quantity time) {
-    sheet->right -= COST_WIDTH;
+    sheet->right -= COST_WIDTH + 1;
     sheet_text(sheet, ROLE_TEXT, title);
-    sheet->x = sheet->right;
-    sheet->right += COST_WIDTH;
+    sheet->x = sheet->right + 1;
+    sheet->right += COST_WIDTH + 1;
     sheet_right_aligned(sheet, role, COST_WIDTH, time.text);
     sheet_newline(sheet);
 }

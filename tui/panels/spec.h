@@ -11,6 +11,7 @@ enum hint_needs {
     HINT_NO_LOOP,
     HINT_SLOW_STEPS,
     HINT_FLAME,
+    HINT_ON_DEMAND,
     HINT_WAIT, /* these two are about the selected event: whether it communicates */
     HINT_NO_WAIT,
 };

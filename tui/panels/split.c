@@ -171,7 +171,9 @@ static void add_part_label(const struct split_view *view, enum part part) {
 
 /* The caller frees it. */
 static char *brief_cause(const struct cause *cause) {
-    return cause_adds_up(cause->kind) ? cause_describe(cause) : xasprintf("in %s", cause->name);
+    return cause_adds_up(cause->kind) || cause_is_line(cause->kind)
+               ? cause_describe(cause)
+               : xasprintf("in %s", cause->name);
 }
 
 static void add_cause_label(const struct split_view *view, const struct cause *cause,

@@ -118,6 +118,7 @@ static void draw_tabs(struct viewer *viewer, struct canvas *canvas) {
 }
 
 static const struct hint lane_hints[] = {
+    {{ACTION_TRIGGER}, "record a window", HINT_ON_DEMAND},
     {{ACTION_ZOOM_IN, ACTION_ZOOM_OUT}, "zoom"},
     {{ACTION_PREVIOUS_STEP, ACTION_NEXT_STEP}, "step", HINT_LOOP},
     {{ACTION_NEXT_SLOW_STEP}, "slow step", HINT_SLOW_STEPS},
@@ -216,6 +217,9 @@ static bool hint_applies(const struct viewer *viewer, const struct hint *hint) {
         return (hint->needs == HINT_WAIT) ==
                type_is_communication(trace_type(viewer->runs[viewer->viewpoint.side].trace,
                                                 viewer_selected_event(viewer)->type));
+    case HINT_ON_DEMAND:
+        return viewer_is_live(viewer) &&
+               run_is_on_demand(trace_run(viewer->runs[viewer_live_side(viewer)].trace));
     case HINT_FLAME:
         return !viewer->code.shows_table;
     case HINT_SLOW_STEPS:

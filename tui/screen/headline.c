@@ -1,8 +1,11 @@
 /* Chooses the headline, and shortens it by whole clauses so that no figure is cut off. */
 #include "tui/screen/headline.h"
 
+#include "analysis/explain/step_prose.h"
+#include "analysis/math/sums.h"
 #include "base/units.h"
 #include "tui/model/range.h"
+#include "tui/model/sightings.h"
 
 #include <string.h>
 
@@ -48,6 +51,25 @@ static char *subject_of(const struct viewer *viewer, const struct results *resul
     return subject;
 }
 
+/* A live stretch knows nothing of the steps before it, but the viewer has seen them. The caller
+ * frees it. */
+static char *with_early_step(const struct viewer *viewer, const struct results *results,
+                             const char *headline) {
+    const struct shown_run *run = &viewer->runs[SIDE_A];
+    const struct loop *loop =
+        results && !results->diff && !viewer->range.is_set ? results->profiles[SIDE_A]->loop : NULL;
+    const char *rest = strstr(headline, ". ");
+    int64_t early_ns =
+        run->part.is_stretch && run->sightings ? sightings_early_step_ns(run->sightings) : 0;
+    if (!loop || !rest || rest[-1] == ')' || !early_ns)
+        return xstrdup(headline);
+    struct buffer text = {0};
+    buffer_add(&text, headline, (size_t)(rest - headline));
+    step_add_change(&text, loop, early_ns, round_ns(loop->time.median));
+    buffer_add_text(&text, rest);
+    return buffer_take(&text);
+}
+
 char *headline_fitted(const struct viewer *viewer, int room) {
     const struct results *results = viewer_shown_results(viewer);
     if (!results && !viewer->range.is_set)
@@ -61,7 +83,9 @@ char *headline_fitted(const struct viewer *viewer, int room) {
         full = diff ? diff->headline : results->headline;
         shorter = diff ? diff->short_headline : NULL;
     }
-    char *subject = subject_of(viewer, results), *text = xasprintf("%s%s", subject, full);
+    char *subject = subject_of(viewer, results), *whole = with_early_step(viewer, results, full);
+    char *text = xasprintf("%s%s", subject, whole);
+    free(whole);
     if (shorter && !fits(viewer, text, room)) {
         free(text);
         text = xasprintf("%s%s", subject, shorter);

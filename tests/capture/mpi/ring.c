@@ -2,10 +2,11 @@
  *
  *     ring [STEPS [LATE_RANK [LATE_MS]]]
  *
- * LATE_RANK spends LATE_MS more in each step, in rebuild_mesh. */
+ * LATE_RANK spends LATE_MS more in each step, in rebuild_mesh. If that is negative, it sleeps. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     CELLS = 4096,
@@ -29,6 +30,8 @@ __attribute__((noinline)) static double relax(void) {
 
 /* It stays in its own code, so that samples name it. */
 __attribute__((noinline)) static void rebuild_mesh(double seconds) {
+    if (seconds < 0)
+        usleep((useconds_t)(-seconds * 1e6));
     for (double until = MPI_Wtime() + seconds; MPI_Wtime() < until;)
         for (volatile int i = 0; i < 10000; i++)
             continue;
