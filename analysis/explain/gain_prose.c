@@ -39,9 +39,13 @@ char *finding_advice_text(const struct finding *finding) {
     const struct gain *gain = &finding->gain;
     if (is_nothing(gain))
         return xstrdup("Leave it for now: other work would still take as long.");
-    if (!gain->is_known || gain->least_ns == 0 ||
-        percent_of(gain->most_ns - gain->least_ns, gain->ns) < WIDE_PERCENT)
-        return xstrdup(advice);
-    return xasprintf("%s That may gain from %s to %s.", advice, units_duration(gain->least_ns).text,
-                     units_duration(gain->most_ns).text);
+    struct buffer text = {0};
+    buffer_add_text(&text, advice);
+    if (gain->is_known && gain->ns / 2 > finding_stake_ns(finding))
+        buffer_add_text(&text, " It also shortens the calls and waits around that time.");
+    if (gain->is_known && gain->least_ns > 0 &&
+        percent_of(gain->most_ns - gain->least_ns, gain->ns) >= WIDE_PERCENT)
+        buffer_printf(&text, " That may gain from %s to %s.", units_duration(gain->least_ns).text,
+                      units_duration(gain->most_ns).text);
+    return buffer_take(&text);
 }

@@ -4,7 +4,10 @@
 #include "analysis/explain/prose.h"
 #include "analysis/loop/slow_steps.h"
 #include "analysis/math/sums.h"
+#include "base/text.h"
 #include "base/units.h"
+
+#include <string.h>
 
 enum {
     BUSY_PERCENT = 90,          /* the rest is no more than the gaps between kernels may be */
@@ -69,7 +72,11 @@ static void add_named_cause(struct buffer *text, const struct profile *steady) {
     const struct cause *line = profile_idle_line(steady);
     if (late_kind_blames(steady->communication.lateness.kind)) /* it would name those that wait */
         return;
-    if (line) {
+    const struct cause *range = cause_largest(&steady->causes[PART_IDLE_HOST], true);
+    bool has_range =
+        range && range->kind == CAUSE_RANGE && range->ns > breakdown_idle(&steady->breakdown) / 2;
+    /* Without line numbers, the user's own name for that code says more than its function. */
+    if (line && (!has_range || ascii_is_digit(line->name[strlen(line->name) - 1]))) {
         buffer_printf(text, ", mostly %s", line->name);
         return;
     }

@@ -14,7 +14,6 @@ enum {
     STEP_EVENTS = 100000,
     SPAN_EVENTS = 400000,
     MOST_SHARES = 512,
-    UNLIKE_PERCENT = 25, /* between the replayed steps and the loop's mean */
 };
 
 static struct finding_list *findings_of(struct profile *profile) {
@@ -43,11 +42,9 @@ static int64_t replay_gain(struct pass *pass, const struct model *model,
     return gain_ns;
 }
 
-/* Balancing the sums does nothing for a straggler that moves. */
 static bool can_replay(const struct profile *profile, const struct finding *finding) {
-    bool moves = profile_communication(profile)->lateness.kind == LATE_MOVING;
     return (!profile->loop || finding->step_cost_ns != UNKNOWN) &&
-           !(moves && strcmp(finding->id, "late-rank") == 0);
+           !(profile_is_late_at_times(profile) && strcmp(finding->id, "late-rank") == 0);
 }
 
 static void find_gain(struct pass *pass, const struct model *model, struct finding *finding) {
@@ -87,22 +84,6 @@ static void keep_shares(struct path_shares *shares, const struct path_sum *path)
     shares->names.count = shares->names.count < MOST_SHARES ? shares->names.count : MOST_SHARES;
 }
 
-/* Whether only some steps were replayed, and the others take quite another time. */
-static bool is_poor_sample(const struct model *model, const struct loop *loop) {
-    if (!loop || model->step_count == loop_steady_count(loop))
-        return false;
-    int64_t mean_ns = breakdown_active(&loop->breakdown);
-    int64_t own_ns = model_span_ns(model) / max_i64(model->step_count, 1);
-    return percent_of(llabs(own_ns - mean_ns), mean_ns) >= UNLIKE_PERCENT;
-}
-
-/* A late rank is judged on all steps, and so may lie in none of those that are replayed. */
-static bool has_gain(const struct model *model, const struct loop *loop,
-                     const struct finding *finding) {
-    return model->graph && !model->why_not &&
-           !(is_poor_sample(model, loop) && (loop->trend || text_equal(finding->id, "late-rank")));
-}
-
 static bool finish(struct pass *pass, void *state, struct error *error) {
     (void)state;
     struct profile *profile = pass->profile;
@@ -114,7 +95,7 @@ static bool finish(struct pass *pass, void *state, struct error *error) {
     if (ok && model.graph)
         keep_shares(shares_of(profile), &model.path);
     array_for_each (finding, findings_of(profile))
-        if (ok && has_gain(&model, profile->loop, finding))
+        if (ok && model.graph && !model.why_not)
             find_gain(pass, &model, finding);
     findings_sort(findings_of(profile), finding_compare_gains);
     model_free(&model);

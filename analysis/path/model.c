@@ -8,6 +8,8 @@
 
 enum {
     MOST_UNEXPLAINED_PERCENT = 30,
+    ALWAYS_LATE_PERCENT = 75,   /* of the steps */
+    UNLIKE_PERCENT = 25,        /* between the replayed steps and the loop's mean */
     MOST_STEP_EVENTS = 2000000, /* about 500 MB */
 };
 
@@ -124,6 +126,16 @@ static void find_step_ends(struct model *model, const struct steps *steps, bool 
     }
 }
 
+static void judge_sample(struct model *model, const struct loop *loop) {
+    int64_t mean_ns = breakdown_active(&loop->breakdown),
+            own_ns = model_span_ns(model) / model->step_count;
+    bool is_unlike = model->step_count < loop_steady_count(loop) &&
+                     percent_of(llabs(own_ns - mean_ns), mean_ns) >= UNLIKE_PERCENT;
+    if (is_unlike && loop->trend && !model->why_not)
+        model->why_not = xstrdup(
+            "The steps change speed, and are too many to replay. Choose some with --steps.");
+}
+
 bool model_of_steps(struct model *model, const struct model_source *source, int64_t events,
                     struct error *error) {
     const struct loop *loop = source->profile->loop;
@@ -141,8 +153,10 @@ bool model_of_steps(struct model *model, const struct model_source *source, int6
         return false;
     model->first_step = first;
     model->step_count = count;
-    if (model->graph)
-        find_step_ends(model, steps, source->profile->first_gpu_ns != UNKNOWN);
+    if (!model->graph)
+        return true;
+    find_step_ends(model, steps, source->profile->first_gpu_ns != UNKNOWN);
+    judge_sample(model, loop);
     return true;
 }
 
@@ -210,6 +224,14 @@ struct path_sum model_path_of(const struct model *model, const struct timing *ti
         path_sum_of(model->graph, &path, source->names, source->run, source->stacks);
     array_free(&path);
     return sum;
+}
+
+bool profile_is_late_at_times(const struct profile *profile) {
+    const struct lateness *lateness = &profile_communication(profile)->lateness;
+    return lateness->kind == LATE_MOVING ||
+           (late_kind_blames(lateness->kind) && profile->loop && lateness->late_steps != UNKNOWN &&
+            percent_of(lateness->late_steps, loop_steady_count(profile->loop)) <
+                ALWAYS_LATE_PERCENT);
 }
 
 bool profile_hides_waiting(const struct profile *profile) {

@@ -50,4 +50,8 @@ struct path_sum model_path_of(const struct model *model, const struct timing *ti
 /* Whether some of the waiting between ranks is not known, and so replays as it was. */
 bool profile_hides_waiting(const struct profile *profile);
 
+/* Whether a rank is late in only some steps, or the straggler moves. Evening out the ranks' sums
+ * then says nothing of what balance would gain. */
+bool profile_is_late_at_times(const struct profile *profile);
+
 #endif

@@ -281,6 +281,10 @@ bool predict(struct prediction *prediction, const struct model_source *source,
                                     : model_of_span(&lead, source, LONE_SPAN_EVENTS, error);
     prediction->step_count = lead.step_count;
     bool changes = what_if->scalings.count || has_remedy(what_if);
+    if (!lead.why_not && what_if->remedies[REMEDY_BALANCE] &&
+        profile_is_late_at_times(source->profile))
+        lead.why_not =
+            xstrdup("No one rank is late throughout. Choose steps in which one is, with --steps.");
     if (ok && lead.why_not) {
         prediction->text = xasprintf("There is no prediction. %s", lead.why_not);
     } else if (ok && changes && (ok = replay_all(&predictor, &lead, error))) {

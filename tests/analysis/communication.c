@@ -84,6 +84,9 @@ static void a_rank_that_turns_late_is_not_said_to_gain_nothing(void **state) {
     const struct finding *first = profile_findings(judged.profile)->items;
     assert_string_equal(first->id, "late-rank");
     assert_false(first->gain.is_known);
+    struct judged often = judge_job((struct job){.extra_ns = rank_5_is_often_late});
+    assert_false(finding_with(profile_findings(often.profile), "late-rank")->gain.is_known);
+    judged_free(&often);
     assert_contains(judged.profile->loop->trend, ":1999 judges the later ones");
     char *headline = overview_headline(judged.profile);
     assert_contains(headline, " (later 9.");

@@ -111,7 +111,7 @@ case_a_rank_whose_child_uses_the_gpu_keeps_its_number() {
     kept ranks ranks
 }
 
-# As any SQLite client sees them. format-1.sh has the rows.
+# As any SQLite client sees them. formats.sh has the rows.
 views() {
     sqlite3 -separator ' ' "$1" "SELECT view.name, cid + 1, field.name
         FROM sqlite_master view, pragma_table_info(view.name) field WHERE view.type = 'view'"

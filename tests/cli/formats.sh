@@ -1,12 +1,12 @@
 #!/bin/sh
-# A file of format 1 must open, whole, in every release. Never write tests/data/format-1*.db again.
+# A file of a released format must open, whole, in every release. Never write tests/data/format-* again.
 # shellcheck source=tests/support/harness.sh
 . "$CUVIEW_SOURCE/tests/support/harness.sh"
 
 views='kernels memcpys memsets graphs api_calls ranges marks thread_states os_calls samples
     counters runs threads devices notes metrics'
 
-# check_views FILE [VIEW...]: the file's own views are version 1's, and each of their columns must
+# check_views FILE [VIEW...]: the file's own views are its version's, and each of their columns must
 # still give the same rows. Exactly the views named are empty, and so prove nothing.
 check_views() {
     old=$1 empty=''
@@ -43,6 +43,20 @@ case_it_shows_what_was_recorded() {
     "$CUVIEW" stats "$data/format-1.db" -r cuda_gpu_kern_sum --format csv | grep -q ',12,.*in_graph'
     "$CUVIEW" summary "$data/format-1.db" --format json | grep -q '"wall_ns": *639543977'
     "$CUVIEW" snapshot "$data/format-1.db" --keys '/uses_shared<Enter>fc' | grep -q cudaLaunchKernel
+}
+
+case_format_2_keeps_every_view_and_its_meaning() {
+    gzip -dc "$data/format-2-every-view.db.gz" >two.db
+    views="$views cuda_event_records cuda_event_waits python_code attributes stacks frames streams graph_edges"
+    same "$(sqlite3 two.db "PRAGMA user_version; SELECT count(*) FROM sqlite_master WHERE type = 'view'" | xargs)" \
+        "2 $(echo "$views" | wc -w)"
+    check_views two.db 2>warnings
+    sqlite3 two.db 'DELETE FROM derived'
+    "$CUVIEW" stats two.db -r source_sum -r comm_sum >report 2>warnings
+    grep -q '^apps.py:55  *step  *11.6 ms' report
+    grep -q '^MPI_Allreduce  *3  *8 B  *2 ' report
+    same "$("$CUVIEW" summary two.db --format json 2>warnings | grep -o '"code": "[a-z_]*"' | uniq -c | xargs)" \
+        '1 code: ranks_missing 4 code: time_not_recorded'
 }
 
 run_cases
