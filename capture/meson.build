@@ -79,6 +79,7 @@ injection_sources = shared_with_injection + files(
   'inject/session.c',
   'inject/stacks.c',
   'inject/tally.c',
+  'inject/watcher.c',
 )
 if have_nvtx
   injection_sources += files('inject/nvtx.c')
@@ -92,7 +93,6 @@ if have_cupti
     'inject/gpu.c',
     'inject/graphs.c',
     'inject/libcupti.c',
-    'inject/watcher.c',
   )
 endif
 

@@ -146,3 +146,10 @@ void watcher_leave_call(void) {
     if (this_thread.slot)
         atomic_store_explicit(&this_thread.slot->left_ns, spool_now(), memory_order_relaxed);
 }
+
+void watcher_sample(uintptr_t python) {
+    if (!python || this_thread.has_tried || !session_wants(CAPTURE_SAMPLES))
+        return;
+    watcher_enter_call(python);
+    watcher_leave_call();
+}

@@ -10,5 +10,7 @@
  */
 void watcher_enter_call(uintptr_t python);
 void watcher_leave_call(void);
+/* With samples, has the calling thread looked at though it may never call CUDA. */
+void watcher_sample(uintptr_t python);
 
 #endif

@@ -18,9 +18,11 @@ blames() {
     same "$(grep -c asleep summary.json)" 0
     timeout 100 "$@" -n 2 "$CUVIEW" record -q -o asleep.db ./ring 12 1 -100 </dev/null >log 2>&1
     "$CUVIEW" summary asleep.db --format json | grep -q '"where": "asleep between'
+    # Built without CUPTI's headers, it cannot know that no GPU was used, and so judges no diff.
+    [ -n "${CUPTI_DOUBLE:-}" ] || return 0
     "$CUVIEW" diff late0.db late1.db | tr '\n' ' ' >told
     grep -q 'In A, .* for rank 0\. In B, .* for rank 1\.' told
-    same "$(sed 's/no GPU work was recorded: this cuview was built without//g' told | grep -c GPU)" 0
+    same "$(grep -c GPU told)" 0
 }
 
 case_under_openmpi() {

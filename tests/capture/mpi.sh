@@ -287,6 +287,22 @@ END
                  join frames f on f.id = frame_id where name = 'MPI_Bcast' and rank = 0")" 4
 }
 
+case_samples_see_python_between_calls() {
+    use openmpi
+    /usr/bin/python3 -c 'import mpi4py' 2>/dev/null || skip "needs Debian's mpi4py"
+    cat >job.py <<'END'
+from mpi4py import MPI
+import time
+def load():
+    time.sleep(0.3)
+MPI.COMM_WORLD.Barrier()
+load()
+END
+    launch 2 "$CUVIEW" record --sample -o run.db /usr/bin/python3 job.py >said
+    same "$(ask "select count(distinct rank) from python_code c join stacks on c.id = event_id
+                 join frames f on f.id = frame_id where function = 'load' and line = 4")" 2
+}
+
 case_a_program_with_address_sanitizer_runs() {
     echo 'int main(void) { return 0; }' >main.c
     { cc -fsanitize=address -o program main.c && ASAN_OPTIONS=detect_leaks=0 ./program; } 2>/dev/null ||

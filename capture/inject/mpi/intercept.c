@@ -8,6 +8,7 @@
 #include "capture/inject/mpi/threads.h"
 #include "capture/inject/session.h"
 #include "capture/inject/stacks.h"
+#include "capture/inject/watcher.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -181,12 +182,18 @@ static void forget_freed_group(const struct call *call) {
         groups_remove(abi_handle_at(call_pointer(call, ARG_GROUP_PLACE), 0));
 }
 
+static int64_t stack_of_call(void) {
+    struct call_site site = stacks_of_call();
+    watcher_sample(site.python);
+    return site.stack;
+}
+
 /* A stack that is taken beforehand is there even if the call hangs. */
 static void time_call(struct call *call, struct mpi_thread *thread) {
     struct spool_record *record = &call->record;
     record->time_ns = spool_now();
     if (may_block(call) && thread_affords_stack(thread, record->time_ns)) {
-        record->mpi.stack = stacks_of_call().stack;
+        record->mpi.stack = stack_of_call();
         record->time_ns = spool_now();
     }
     thread_enter(thread, record);
@@ -209,7 +216,7 @@ static void record_call(struct call *call, struct mpi_thread *thread) {
         return;
     }
     if (!mpi->stack && mpi->duration_ns >= LONG_CALL_NS)
-        mpi->stack = stacks_of_call().stack;
+        mpi->stack = stack_of_call();
     thread_leave(thread, &call->record);
 }
 
