@@ -142,6 +142,7 @@ void summary_print_loop(struct page *page, const struct stats_input *input, cons
     print_answer(page, input->run.profile, length.is_full);
     section_windows(page, &input->run);
     print_findings(page, input->run.profile->loop, length.is_full);
+    section_sentence(page, host_code_text(input->run.profile));
     print_tables(page, input, length);
     print_footer(page, &input->run, title, length.is_full);
 }

@@ -42,10 +42,19 @@ char *finding_advice_text(const struct finding *finding) {
     struct buffer text = {0};
     buffer_add_text(&text, advice);
     if (gain->is_known && gain->ns / 2 > finding_stake_ns(finding))
-        buffer_add_text(&text, " It also shortens the calls and waits around that time.");
+        buffer_add_text(&text, " The gain counts the waits around that time too.");
     if (gain->is_known && gain->least_ns > 0 &&
         percent_of(gain->most_ns - gain->least_ns, gain->ns) >= WIDE_PERCENT)
         buffer_printf(&text, " That may gain from %s to %s.", units_duration(gain->least_ns).text,
                       units_duration(gain->most_ns).text);
     return buffer_take(&text);
+}
+
+char *host_code_text(const struct profile *profile) {
+    const struct loop *loop = profile->loop;
+    if (!loop || !loop->steady->path.host_code || finding_by_id(&loop->findings, "gpu-starved"))
+        return NULL;
+    return xasprintf("Host code that holds up a step: %s. `cuview predict --scale` says what "
+                     "speeding it up would gain.",
+                     loop->steady->path.host_code);
 }

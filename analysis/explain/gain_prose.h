@@ -3,6 +3,7 @@
 #define ANALYSIS_EXPLAIN_GAIN_PROSE_H
 
 #include "analysis/profile/finding.h"
+#include "analysis/profile/profile.h"
 #include "base/units.h"
 
 /* Whether they are ranked by their gains, as some are known. */
@@ -13,5 +14,9 @@ struct quantity finding_figure(const struct finding *finding, bool by_gain);
 /* Its advice, with any range of the gain after it; or that it would gain nothing. The caller frees
  * it. */
 NEVER_NULL char *finding_advice_text(const struct finding *finding);
+
+/* Names the host code that holds up a loop, unless a finding on the GPU's idle time does. Otherwise
+ * NULL. The caller frees it. */
+char *host_code_text(const struct profile *profile);
 
 #endif

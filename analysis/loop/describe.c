@@ -61,17 +61,20 @@ static bool time_steps(struct pass *pass, struct loop *loop, struct error *error
 }
 
 /* Of the steps that take about the median time, the one nearest to the middle of the loop; and a
- * whole one, if any will do. */
+ * whole one that follows no slow one, whose pause would reach into its picture, if any will do. */
 static struct step find_typical(const struct steps *steps, const struct loop *loop) {
     int64_t median_ns = round_ns(loop->time.median),
             middle = (first_steady(loop) + last_step(loop)) / 2;
     int64_t least_ns = INT64_MAX;
     struct step best = {0};
+    bool follows_slow = false;
     struct step_cursor cursor = steps_from(steps, first_steady(loop));
     for (struct step step; steps_next(&cursor, &step) && step.number <= last_step(loop);) {
         int64_t off_ns =
             max_i64(llabs(step_duration(&step) - median_ns), median_ns / TYPICAL_WITHIN_ONE_IN);
         off_ns += step.kind == STEP_PARTIAL ? median_ns : 0;
+        off_ns += follows_slow ? median_ns / 20 : 0;
+        follows_slow = step.kind == STEP_SLOW;
         if (off_ns < least_ns ||
             (off_ns == least_ns && llabs(step.number - middle) < llabs(best.number - middle))) {
             best = step;
@@ -275,7 +278,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector loop_collector = {
     .name = "loop",
-    .version = 6,
+    .version = 7,
     .detail = PROFILE_OVERVIEW,
     .needs = {&steps_collector, &time_collector, &threads_collector, &findings_collector},
     .finish = finish,

@@ -14,6 +14,7 @@ enum {
     STEP_EVENTS = 100000,
     SPAN_EVENTS = 400000,
     MOST_SHARES = 512,
+    NAMED_PERCENT = 15, /* of the path, from which a piece of host code is named */
 };
 
 static struct finding_list *findings_of(struct profile *profile) {
@@ -84,6 +85,18 @@ static void keep_shares(struct path_shares *shares, const struct path_sum *path)
     shares->names.count = shares->names.count < MOST_SHARES ? shares->names.count : MOST_SHARES;
 }
 
+static const char *name_host_code(struct profile *profile, const struct path_sum *path) {
+    struct buffer text = {0};
+    array_for_each (row, &path->rows)
+        if (row->kind >= PATH_LINE && row->kind <= PATH_RANGE &&
+            percent_of(row->ns, path->ns) >= NAMED_PERCENT)
+            buffer_printf(&text, "%s%s (%.0f%%)", text.size ? ", " : "", row->short_name,
+                          percent_of(row->ns, path->ns));
+    const char *kept = profile_text(profile, text.data);
+    buffer_free(&text);
+    return kept;
+}
+
 static bool finish(struct pass *pass, void *state, struct error *error) {
     (void)state;
     struct profile *profile = pass->profile;
@@ -94,6 +107,8 @@ static bool finish(struct pass *pass, void *state, struct error *error) {
                                             : model_of_span(&model, &source, SPAN_EVENTS, error));
     if (ok && model.graph)
         keep_shares(shares_of(profile), &model.path);
+    if (ok && model.graph && !model.why_not)
+        shares_of(profile)->host_code = name_host_code(profile, &model.path);
     array_for_each (finding, findings_of(profile))
         if (ok && model.graph && !model.why_not)
             find_gain(pass, &model, finding);
@@ -120,6 +135,7 @@ static void code_gain(struct codec *codec, struct gain *gain) {
 static void code(struct codec *codec, struct profile *profile) {
     struct finding_list *findings = findings_of(profile);
     code_amount(codec, &shares_of(profile)->ns);
+    code_optional_text(codec, &shares_of(profile)->host_code);
     CODE_LIST(codec, &shares_of(profile)->names, code_share)
     for (size_t i = 0, count = code_count(codec, findings->count); i < count && !codec->in.broken;
          i++) {
@@ -137,7 +153,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector gains_collector = {
     .name = "gains",
-    .version = 5,
+    .version = 6,
     .detail = PROFILE_OVERVIEW,
     .needs = {&loop_collector, &steps_collector, &findings_collector, &totals_collector,
               &time_collector, &communication_collector},

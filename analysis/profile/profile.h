@@ -114,6 +114,7 @@ struct path_share {
 struct path_shares {
     int64_t ns; /* the path's length; 0 if it is not known */
     ARRAY(struct path_share) names;
+    const char *host_code; /* what holds much of it: "io.c:27 load (20%)"; or NULL */
 };
 
 /* Stored apart, so that a first frame need not load a table of every name. */

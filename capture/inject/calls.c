@@ -49,6 +49,7 @@ static struct open_call {
     const char *_Atomic name;
 } open_calls[OPEN_SLOTS];
 
+static atomic_bool is_following;                   /* false between windows */
 static _Atomic int64_t enabled_at_ns;              /* a call from before may have ended unseen */
 static _Thread_local uint32_t runtime_correlation; /* of the runtime call under way */
 
@@ -180,13 +181,25 @@ void calls_prepare(CUpti_SubscriberHandle subscriber) {
     }
 }
 
-void calls_switch(CUpti_SubscriberHandle subscriber, bool on) {
-    if (on)
-        enabled_at_ns = spool_now();
+static void set_callbacks(CUpti_SubscriberHandle subscriber, bool on) {
     for (int is_driver = 0; is_driver < 2; is_driver++)
         for (uint32_t id = 1; id < CALL_IDS; id++)
             if (is_switched[is_driver][id])
                 cupti.EnableCallback(on, subscriber, domain_of(is_driver), id);
+}
+
+void calls_start(CUpti_SubscriberHandle subscriber) {
+    enabled_at_ns = spool_now();
+    is_following = true;
+    set_callbacks(subscriber, true);
+}
+
+/* If a callback is disabled while a thread is in that call, CUPTI takes the thread to be in it for
+ * good, and gives all its later calls and GPU work that one's correlation id. */
+void calls_stop(CUpti_SubscriberHandle subscriber, bool is_for_good) {
+    is_following = false;
+    if (is_for_good)
+        set_callbacks(subscriber, false);
 }
 
 bool calls_are_open(int64_t until_ns) {
@@ -348,6 +361,14 @@ static void follow_graphs(const CUpti_CallbackData *call, enum role role) {
     }
 }
 
+/* Whether it began while calls were followed. */
+static bool is_followed(const CUpti_CallbackData *call, enum role role) {
+    if (call->callbackSite == CUPTI_API_ENTER)
+        *call->correlationData =
+            atomic_load_explicit(&is_following, memory_order_relaxed) || is_always_needed(role);
+    return *call->correlationData != 0;
+}
+
 void calls_handle(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                   const CUpti_CallbackData *call) {
     bool is_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
@@ -357,13 +378,15 @@ void calls_handle(CUpti_CallbackDomain domain, CUpti_CallbackId id,
     bool is_folded = !is_outermost && (role == ROLE_PLAIN || role >= ROLE_INSTANTIATE_GRAPH);
     if (is_folded || !call->correlationData || session_is_own_thread())
         return;
+    if (!is_driver && call->callbackSite == CUPTI_API_ENTER)
+        runtime_correlation = call->correlationId;
+    if (!is_followed(call, role))
+        return;
     if (role >= ROLE_INSTANTIATE_GRAPH && role <= ROLE_CUT_GRAPH)
         follow_graphs(call, role);
     bool is_timed = is_outermost || role == ROLE_SET_UP;
     bool takes_stack = is_outermost && id < CALL_IDS && has_site[is_driver][id];
     if (call->callbackSite == CUPTI_API_ENTER) {
-        if (!is_driver)
-            runtime_correlation = call->correlationId;
         if (role == ROLE_PROFILER_STOP)
             switch_profiler(false);
         if (role == ROLE_RESET)

@@ -5,9 +5,10 @@
 #include "capture/inject/libcupti.h"
 #include "capture/inject/session.h"
 
-/* Follows the few calls that matter outside capture windows too. calls_switch is for the rest. */
+/* Follows the few calls that matter outside capture windows too. The next two are for the rest. */
 void calls_prepare(CUpti_SubscriberHandle subscriber);
-void calls_switch(CUpti_SubscriberHandle subscriber, bool on);
+void calls_start(CUpti_SubscriberHandle subscriber);
+void calls_stop(CUpti_SubscriberHandle subscriber, bool is_for_good);
 /* Whether a call that began by this time has yet to return. */
 bool calls_are_open(int64_t until_ns);
 void calls_handle(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *call);

@@ -46,16 +46,16 @@ static void open_locked(void) {
         return;
     gate.is_shut = false;
     if (gate.client)
-        gate.client->set_tracing(true);
+        gate.client->set_tracing(TRACING_ON);
     gate.opened_ns = spool_now();
 }
 
-static void shut_locked(void) {
+static void shut_locked(bool is_for_good) {
     gate.is_shut = true;
     if (!gate.client)
         return;
     gate.shut_ns = spool_now();
-    gate.client->set_tracing(false);
+    gate.client->set_tracing(is_for_good ? TRACING_OVER : TRACING_PAUSED);
 }
 
 void gate_reset(const struct spool_windows *windows) {
@@ -71,7 +71,7 @@ bool gate_attach(const struct gate_client *client) {
     if (gate.is_shut)
         gate.shut_ns = spool_now();
     else
-        client->set_tracing(true);
+        client->set_tracing(TRACING_ON);
     unlock();
     return true;
 }
@@ -135,7 +135,7 @@ int64_t gate_attend(const struct spool_windows *windows) {
     if (!try_lock())
         return LINGER;
     if (gate.holds == 0 && gate.released_ns < now_ns)
-        shut_locked();
+        shut_locked(spool_windows_are_past(windows, now_ns));
     unlock();
     return gate.is_shut ? INT64_MAX : LINGER;
 }

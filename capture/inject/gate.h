@@ -6,9 +6,15 @@
 
 #include "importers/spool/windows.h"
 
+enum tracing_state {
+    TRACING_ON,
+    TRACING_PAUSED,
+    TRACING_OVER, /* no window can follow */
+};
+
 /* CUPTI's part. */
 struct gate_client {
-    void (*set_tracing)(bool on);
+    void (*set_tracing)(enum tracing_state state);
     /* Whether a call or GPU work from before the time is still to be recorded. Writing thread. */
     bool (*is_busy)(int64_t until_ns);
 };

@@ -184,9 +184,10 @@ static void switch_kind(bool on, int kind, enum spool_note_kind kind_of_note, co
 
 /* What costs time at every launch. Calls are followed for longer than GPU work, on both sides, so
  * that all work has its call. */
-static void set_tracing(bool on) {
+static void set_tracing(enum tracing_state state) {
+    bool on = state == TRACING_ON;
     if (on)
-        calls_switch(tracing.subscriber, true);
+        calls_start(tracing.subscriber);
     switch_kind(on, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, SPOOL_GPU_INCOMPLETE, "kernels");
     /* Copies between GPUs come with these, as records of the kind MEMCPY2. That kind must stay off:
      * it brings in the hooks of the serializing KERNEL kind, and JAX's graphs then crash. */
@@ -195,7 +196,7 @@ static void set_tracing(bool on) {
     if (session_wants(CAPTURE_WHOLE_GRAPHS))
         switch_kind(on, KIND_GRAPH_TRACE, SPOOL_WARNING, "whole graphs");
     if (!on)
-        calls_switch(tracing.subscriber, false);
+        calls_stop(tracing.subscriber, state == TRACING_OVER);
     tracing.switch_offs += !on;
 }
 
@@ -259,7 +260,7 @@ static void start_tracing(void) {
     enable_rare(subscriber);
     static const struct gate_client client = {set_tracing, is_busy};
     if (!may_switch() || !gate_attach(&client))
-        set_tracing(true);
+        set_tracing(TRACING_ON);
     session_set_gpu_flush(flush);
     (void)atexit(session_end_gpu);
 }

@@ -113,6 +113,7 @@ static void a_late_rank_is_blamed_with_or_without_a_gpu(void **state) {
         assert_int_equal(judged.of->matching.matched, RANKS * STEPS * 3);
         assert_near((double)judged.profile->loop->step_count, STEPS, 1);
         assert_contains(judged.of->lateness.text, "Rank 5 is 2.00 ms late in ");
+        assert_contains(judged.profile->loop->steady->path.host_code, "rebuild (6");
         judged_free(&judged);
     }
 }

@@ -366,8 +366,8 @@ static void assert_truths(const struct truth *truths, size_t count, char *(*loca
 static void the_projects_own_runs_agree_with_their_timers(void **state) {
     (void)state;
     static const struct truth truths[] = {
-        {"examples/before.db", 300, 1.52},
-        {"examples/after.db", 300, 0.258},
+        {"examples/before.db", 300, 1.56},
+        {"examples/after.db", 300, 0.242},
 
         {"tests/data/knobs-same1.sqlite.gz", 150, 1.217},
         {"tests/data/train-bf16.sqlite.gz", 10, 25.6},

@@ -31,6 +31,7 @@ static struct {
     CUpti_BuffersCallbackCompleteFunc complete;
     uint8_t *buffer;
     size_t size, used, dropped;
+    _Atomic bool is_stuck;
 } state = {PTHREAD_MUTEX_INITIALIZER};
 
 static _Thread_local uint64_t call_data[2];
@@ -60,7 +61,7 @@ static void call(const char *name, CUpti_ApiCallbackSite site, uint32_t correlat
                                .functionReturnValue = &result,
                                .context = (CUcontext)&state,
                                .correlationData = &call_data[is_runtime],
-                               .correlationId = correlation};
+                               .correlationId = state.is_stuck ? 1 : correlation};
     for (uint32_t id = 1; names[is_runtime][id]; id++)
         if (strcmp(names[is_runtime][id], name) == 0 && state.wanted[domain][id])
             state.callback(NULL, domain, id, &data);
@@ -105,9 +106,7 @@ static void set_result(int result) {
 }
 
 static bool is_tracing(void) {
-    return state.kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] ||
-           state.wanted[CUPTI_CB_DOMAIN_RUNTIME_API][1] ||
-           state.wanted[CUPTI_CB_DOMAIN_DRIVER_API][1];
+    return state.kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL];
 }
 
 const struct cupti_double cupti_double = {call,  resource,   activity,  drop,
@@ -145,6 +144,9 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
 
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+    /* As when a thread is in that call just then, and CUPTI never sees it end. */
+    if (!enable && state.wanted[domain][id] && domain == CUPTI_CB_DOMAIN_RUNTIME_API)
+        state.is_stuck = true;
     state.wanted[domain][id] = enable;
     return CUPTI_SUCCESS;
 }

@@ -29,7 +29,7 @@ struct cupti_double {
     void (*drop)(size_t records);
     void (*graph)(CUpti_CallbackId id, CUpti_GraphData data);
     void (*set_result)(int result); /* of this thread's calls from now on */
-    bool (*is_tracing)(void);       /* kernels, or the calls that launch them */
+    bool (*is_tracing)(void);       /* kernels */
 };
 
 #endif

@@ -46,6 +46,10 @@ static void add_findings(struct viewer *viewer, struct sheet *sheet, const struc
                                    : "Only outside the steady steps");
         add_finding(viewer, sheet, finding, by_gain);
     }
+    char *code = by_step ? host_code_text(profile) : NULL;
+    if (code)
+        sheet_wrap(sheet, ROLE_TEXT, code);
+    free(code);
 }
 
 static void add_diff_finding(struct viewer *viewer, struct sheet *sheet,

@@ -26,6 +26,13 @@ static void launch_ten() {
 }
 
 // The GPU's queue is never empty. Each finished kernel prints a line.
+static void waiting() {
+    while (access("stop-waiting", F_OK) != 0) {
+        lasts<<<1, 1>>>(1000000);
+        CHECK(cudaDeviceSynchronize());
+    }
+}
+
 static void busy() {
     cudaEvent_t done[2];
     for (auto &event : done) CHECK(cudaEventCreate(&event));
@@ -133,6 +140,7 @@ static void windows() {
 int main(int argc, char **argv) {
     auto is = [&](const char *name) { return argc > 1 && !strcmp(argv[1], name); };
     if (is("busy")) busy();
+    else if (is("waiting")) waiting();
     else if (is("hang")) hang();
     else if (is("capture")) slow_capture();
     else if (is("driver")) through_driver();
