@@ -197,6 +197,21 @@ static void say_offset(struct diff *diff) {
     say(diff, &text);
 }
 
+/* Time that a kernel gave up beside other work only turns into idle time. */
+static void add_doubt_of_kernel(struct buffer *text, const struct diff *diff) {
+    const struct diff_cause *entry = main_cause(&diff->parts[PART_KERNELS], true);
+    const struct profile *a = diff->first[SIDE_A];
+    const struct row *row =
+        entry && diff->active.delta_ns < 0 ? profile_find_row(a, entry->cause->key) : NULL;
+    double on_path_ns =
+        row ? profile_path_percent(a, row) / 100 * (double)diff->active.ns[SIDE_A] : NAN;
+    if (on_path_ns < (double)-diff->active.delta_ns / 10)
+        buffer_printf(
+            text,
+            " But %s was hardly on A's critical path, so look for a change in what ran beside it.",
+            entry->cause->name);
+}
+
 static void say_where(struct diff *diff) {
     enum part first = largest_part(diff, PART_COUNT);
     if (diff->active.change.verdict == VERDICT_SAME || first == PART_COUNT)
@@ -212,6 +227,8 @@ static void say_where(struct diff *diff) {
         add_part(&text, diff, second);
     }
     buffer_add_char(&text, '.');
+    if (first == PART_KERNELS)
+        add_doubt_of_kernel(&text, diff);
     say(diff, &text);
 }
 

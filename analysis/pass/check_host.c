@@ -234,16 +234,15 @@ static void check_starved(struct pass *pass) {
     if (profile->devices.count && together_ns < time.ns - time.ns / 20)
         buffer_printf(&text, " All GPUs are idle in host code at once for %s.",
                       draft_cost(pass, together_ns).text);
-    if (mpi_ns > time.ns / 2 && profile->communication.rows.count) /* other findings say why */
-        buffer_free(&text);
-    else
-        draft_report(pass,
-                     &(struct draft){"gpu-starved",
-                                     "GPU idle in host code",
-                                     pause_advice ? pause_advice : advice,
-                                     {.ns = time.ns, .evidence = evidence},
-                                     .names_its_code = true},
-                     buffer_take(&text));
+    draft_report(pass,
+                 &(struct draft){"gpu-starved",
+                                 "GPU idle in host code",
+                                 pause_advice ? pause_advice : advice,
+                                 {.ns = time.ns, .evidence = evidence},
+                                 .is_told_otherwise =
+                                     mpi_ns > time.ns / 2 && profile->communication.rows.count,
+                                 .names_its_code = true},
+                 buffer_take(&text));
     array_free(&time.causes);
 }
 

@@ -72,7 +72,7 @@ void draft_report(struct pass *pass, const struct draft *draft, char *text) {
             : percent_of(symptom->ns, draft_span_ns(pass)) >= SHOWN_PERCENT;
     if (is_costly && draft->is_of_kernel)
         finding.ncu_command = ncu_command_for(pass, symptom->evidence.event);
-    if (is_costly && symptom->count >= draft->least_count)
+    if (is_costly && !draft->is_told_otherwise && symptom->count >= draft->least_count)
         array_push(&profile->findings, finding);
     else if (symptom->ns > 0 || symptom->count > 0)
         array_push(&profile->minor_findings, finding);

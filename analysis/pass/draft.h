@@ -17,9 +17,10 @@ struct draft {
     struct symptom symptom;
     int64_t least_count; /* with fewer it is minor; 0 if it counts nothing */
     bool is_of_wall_time;
-    bool names_its_code; /* else the line of its evidence is added to the text */
-    bool is_of_kernel;   /* which is its evidence */
-    uint32_t process;    /* the one that it blames, or 0 */
+    bool is_told_otherwise; /* by other findings, so it is minor at any cost */
+    bool names_its_code;    /* else the line of its evidence is added to the text */
+    bool is_of_kernel;      /* which is its evidence */
+    uint32_t process;       /* the one that it blames, or 0 */
 };
 
 /* Frees the text. */

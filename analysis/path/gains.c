@@ -153,7 +153,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector gains_collector = {
     .name = "gains",
-    .version = 6,
+    .version = 7,
     .detail = PROFILE_OVERVIEW,
     .needs = {&loop_collector, &steps_collector, &findings_collector, &totals_collector,
               &time_collector, &communication_collector},

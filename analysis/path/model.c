@@ -8,7 +8,7 @@
 
 enum {
     MOST_UNEXPLAINED_PERCENT = 30,
-    ALWAYS_LATE_PERCENT = 75,   /* of the steps */
+    ALWAYS_LATE_PERCENT = 50,   /* of the steps */
     UNLIKE_PERCENT = 25,        /* between the replayed steps and the loop's mean */
     MOST_STEP_EVENTS = 2000000, /* about 500 MB */
 };

@@ -48,7 +48,7 @@ static bool make_plan(struct predictor *predictor, struct plan *plan, enum outlo
     const struct model_source *source = predictor->source;
     const struct what_if *what_if = predictor->what_if;
     for (enum remedy remedy = 0; remedy < REMEDY_COUNT; remedy++)
-        if (what_if->remedies[remedy])
+        if (what_if->remedies[remedy] && remedy != REMEDY_BALANCE)
             predictor->applies[remedy] |= remedy_apply(plan, remedy, outlook, source->stacks);
     for (size_t i = 0; i < what_if->scalings.count; i++) {
         struct scaled scaled = {0}, *kept = &predictor->scaled[i];
@@ -60,6 +60,9 @@ static bool make_plan(struct predictor *predictor, struct plan *plan, enum outlo
         if (!ok)
             return false;
     }
+    if (what_if->remedies[REMEDY_BALANCE]) /* of the work that is left */
+        predictor->applies[REMEDY_BALANCE] |=
+            remedy_apply(plan, REMEDY_BALANCE, outlook, source->stacks);
     return true;
 }
 
@@ -114,7 +117,8 @@ static bool all_apply(const struct predictor *predictor, struct error *error) {
         if (interner_count(&predictor->scaled[i].names) == 0)
             return fail(error,
                         "no kernel, copy, call, range, function or line matches '%s' in the time "
-                        "that is replayed",
+                        "that is replayed. A function that makes no CUDA call is known only from "
+                        "record --sample",
                         what_if->scalings.items[i].pattern);
     bool changes = what_if->scalings.count > 0;
     for (enum remedy remedy = 0; remedy < REMEDY_COUNT; remedy++)

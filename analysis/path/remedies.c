@@ -182,11 +182,12 @@ static struct share *share_of(struct shares *shares, const struct graph *graph, 
     return &shares->list.items[index - 1];
 }
 
-static void sum_shares(struct shares *shares, const struct graph *graph, struct stacks *stacks) {
+static void sum_shares(struct shares *shares, const struct plan *plan, struct stacks *stacks) {
+    const struct graph *graph = plan->graph;
     for (uint32_t id = 1; id < graph->nodes.count; id++) {
         struct share *share = share_of(shares, graph, id, stacks);
         if (share) {
-            sum_add(&share->ns, graph_node(graph, id)->delay_ns);
+            sum_add(&share->ns, plan->delays_ns[id]);
             share->nodes++;
         }
     }
@@ -201,7 +202,7 @@ static void sum_shares(struct shares *shares, const struct graph *graph, struct 
  * the least. What a rank takes on is added evenly, as scaling would magnify its noise. */
 static bool balance(struct plan *plan, enum outlook outlook, struct stacks *stacks) {
     struct shares shares = {0};
-    sum_shares(&shares, plan->graph, stacks);
+    sum_shares(&shares, plan, stacks);
     for (uint32_t id = 1; id < plan->graph->nodes.count; id++) {
         const struct share *share = share_of(&shares, plan->graph, id, stacks);
         if (!share)

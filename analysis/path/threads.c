@@ -182,27 +182,39 @@ static void take_mpi_call(struct walker *walker, const struct event *call) {
     walker->pause_from = walker->thread->nodes.count;
 }
 
-/* It stands for the host code in the CPU time before it. One inside a call says nothing of that. */
-static void take_sample(struct walker *walker, const struct event *sample) {
-    if (walker->mpi_call.id || sample->start_ns < last_node(walker)->time_ns)
-        return;
-    walker->sample = *sample;
-    int64_t period_ns = clamp_i64(sample->value, 0, TRACE_MAX_TIME);
-    int64_t from_ns = sample->start_ns - period_ns;
-    if (from_ns - period_ns / 4 > last_node(walker)->time_ns)
-        add_boundary(walker, from_ns);
-    add_boundary(walker, sample->start_ns);
+/* Gives the sample's code to the host code since `from_ns` that has none yet. */
+static void label(struct walker *walker, const struct event *sample, int64_t from_ns,
+                  int64_t to_ns) {
+    add_boundary(walker, to_ns);
     uint32_t stack = trace_stack(walker->builder->trace, sample->id);
     for (size_t i = walker->thread->nodes.count; i-- > 0;) {
         struct node *node = graph_node(walker->builder->graph, walker->thread->nodes.items[i]);
         if (node->time_ns <= from_ns || (node->spent == SPENT_HOST && node->type))
             return;
-        if (node->spent != SPENT_HOST || node->time_ns > sample->start_ns)
+        if (node->spent != SPENT_HOST || node->time_ns > to_ns)
             continue;
         node->type = sample->type;
         node->stack = stack ? stack : node->stack;
         node->is_seen |= stack != 0;
     }
+}
+
+/* It stands for the host code in the CPU time before it. But two in a row share the time between
+ * them, or the first function after each call would lose half a period. One inside a call says
+ * nothing of host code. */
+static void take_sample(struct walker *walker, const struct event *sample) {
+    if (walker->mpi_call.id || sample->start_ns < last_node(walker)->time_ns)
+        return;
+    int64_t period_ns = clamp_i64(sample->value, 0, TRACE_MAX_TIME);
+    int64_t from_ns = sample->start_ns - period_ns;
+    const struct event *last = &walker->sample;
+    if (from_ns - period_ns / 4 > last_node(walker)->time_ns)
+        add_boundary(walker, from_ns);
+    else if (last->id && last->start_ns == last_node(walker)->time_ns)
+        label(walker, last, last->start_ns,
+              last->start_ns + (sample->start_ns - last->start_ns) / 2);
+    label(walker, sample, from_ns, sample->start_ns);
+    walker->sample = *sample;
 }
 
 static void take_open_event(struct walker *walker, const struct event *event, bool is_code) {

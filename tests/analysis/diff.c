@@ -249,6 +249,14 @@ static void a_gain_that_idle_time_undoes_is_told(void **state) {
 }
 
 /* Two streams, whose kernels overlap by `overlap_ns` in each step. */
+static void a_kernel_beside_host_code_is_not_given_the_gain(void **state) {
+    (void)state;
+    struct comparison all = compare_two(paced_run(700 * US, 1000 * US, RUN_COMPLETE),
+                                        paced_run(100 * US, 400 * US, RUN_COMPLETE));
+    assert_says(all.diff, "was hardly on A's critical path");
+    comparison_free(&all);
+}
+
 static struct trace *overlapping_run(int64_t steps, int64_t overlap_ns) {
     struct builder run = build_run(UNKNOWN);
     for (int64_t i = 0; i < 2 * steps; i++) {
@@ -488,6 +496,7 @@ int main(void) {
         cmocka_unit_test(a_range_inside_its_namesake_counts_once),
         cmocka_unit_test(the_split_by_count_and_speed_stays_within_the_runs),
         cmocka_unit_test(a_finding_that_was_there_before_is_not_new),
+        cmocka_unit_test(a_kernel_beside_host_code_is_not_given_the_gain),
         cmocka_unit_test(overlap_is_judged_as_a_share),
         cmocka_unit_test(a_gain_that_idle_time_undoes_is_told),
         cmocka_unit_test(a_run_that_is_cut_short_or_empty_is_not_called_faster),

@@ -304,6 +304,13 @@ static void the_path_leads_through_the_late_rank_whatever_its_clock(void **state
         assert_near((double)step_with(&subject, REMEDY_BALANCE, OUTLOOK_BEST), even_ns, 10e3);
         assert_near((double)step_with(&subject, REMEDY_BALANCE, OUTLOOK_LIKELY), even_ns + 100e3,
                     10e3);
+        struct what_if both = {.remedies[REMEDY_BALANCE] = true};
+        struct prediction left;
+        array_push(&both.scalings, (struct scaling){"rebuild", 0});
+        assert_true(predict(&left, &subject.source, &both, &(struct error){0}));
+        assert_near((double)left.step.ns[OUTLOOK_LIKELY], even_ns, 10e3);
+        array_free(&both.scalings);
+        prediction_free(&left);
         prediction_free(&gone);
         subject_free(&subject);
     }
@@ -385,6 +392,27 @@ static void a_python_line_is_scaled_with_the_native_code_that_was_sampled_in_it(
     struct prediction prediction = predict_with(&subject, "train.py:5", 0, 0);
     assert_int_equal(prediction.step.recorded_ns, 9 * MS);
     assert_near((double)prediction.step.ns[OUTLOOK_LIKELY], 6e6, 20e3);
+    prediction_free(&prediction);
+    subject_free(&subject);
+}
+
+/* Between two launches, two functions work for 1.1 ms each, and are sampled about once. */
+static void the_first_function_after_a_call_gets_its_share_of_samples(void **state) {
+    (void)state;
+    const int64_t step_ns = 2210 * US, period_ns = 1003 * US;
+    struct builder run = build_run(401 * step_ns);
+    for (int64_t ns = 0; ns < 400 * step_ns; ns += step_ns) {
+        add_with_stack(&run, LANE_API, styled(EVENT_API, API_RUNTIME, "cudaLaunchKernel"),
+                       (struct new_event){0, 0, ns, ns + 5 * US, ++run.correlation, 0});
+        add_kernel(&run, "work", ns + 10 * US, 20 * US);
+    }
+    for (int64_t ns = period_ns; ns < 400 * step_ns; ns += period_ns)
+        add_with_stack(&run, LANE_SAMPLES,
+                       event_type_of(EVENT_SAMPLE, ns % step_ns < step_ns / 2 ? "first" : "second"),
+                       (struct new_event){0, 0, ns, ns, UNKNOWN, period_ns});
+    struct subject subject = subject_of(finish_run(&run));
+    struct prediction prediction = predict_with(&subject, "first", 0, 0);
+    assert_near((double)prediction.mean_step.ns[OUTLOOK_LIKELY], 1105e3, 60e3);
     prediction_free(&prediction);
     subject_free(&subject);
 }
@@ -477,6 +505,7 @@ int main(void) {
         cmocka_unit_test(threads_that_take_turns_are_one_chain),
         cmocka_unit_test(an_empty_node_of_a_graph_passes_its_edges_on),
         cmocka_unit_test(a_full_queue_is_a_wait),
+        cmocka_unit_test(the_first_function_after_a_call_gets_its_share_of_samples),
         cmocka_unit_test(a_python_line_is_scaled_with_the_native_code_that_was_sampled_in_it),
         cmocka_unit_test(what_the_trace_does_not_explain_gets_no_prediction),
         cmocka_unit_test(the_command_says_what_is_wrong),
