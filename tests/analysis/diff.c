@@ -249,10 +249,20 @@ static void a_gain_that_idle_time_undoes_is_told(void **state) {
 }
 
 /* Two streams, whose kernels overlap by `overlap_ns` in each step. */
+/* The host launches a kernel, and works on without waiting for it. */
+static struct trace *unwaited_run(int64_t kernel_ns, int64_t step_ns) {
+    struct builder run = build_run(100 * step_ns);
+    for (int64_t i = 0; i < 100; i++) {
+        add_call(&run, "cudaLaunchKernel", i * step_ns, 5 * US);
+        add_kernel(&run, "work", i * step_ns + 10 * US, kernel_ns);
+    }
+    return finish_run(&run);
+}
+
 static void a_kernel_beside_host_code_is_not_given_the_gain(void **state) {
     (void)state;
-    struct comparison all = compare_two(paced_run(700 * US, 1000 * US, RUN_COMPLETE),
-                                        paced_run(100 * US, 400 * US, RUN_COMPLETE));
+    struct comparison all =
+        compare_two(unwaited_run(700 * US, MS), unwaited_run(100 * US, 400 * US));
     assert_says(all.diff, "was hardly on A's critical path");
     comparison_free(&all);
 }
