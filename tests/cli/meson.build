@@ -1,4 +1,4 @@
-foreach name : ['formats', 'handing-on', 'layers', 'manual', 'opening', 'spool-1', 'tap', 'threads']
+foreach name : ['formats', 'handing-on', 'layers', 'manual', 'opening', 'spools', 'tap', 'threads']
   test('cli/' + name, tap, args: files(name + '.sh'), protocol: 'tap', env: test_env,
     depends: [cuview, manual, completions], suite: 'cli', timeout: 600)
 endforeach

@@ -247,6 +247,7 @@ static void options_choose_what_opens(void **state) {
     (void)state;
     assert_snapshot("after.db", 0, "aligned on step");
     assert_snapshot("--steps 7", 0, "Step 7 took");
+    assert_snapshot("--size 160x45", 0, " 7 GPU sensors"); /* it ends as their readings begin */
     assert_snapshot("after.db --steps 10:19", 0, "In steps 10 to 19: ");
     assert_snapshot("--range 0.4s:0.5s", 0, "In the selected 100.0 ms: ");
     assert_snapshot("--within compute --keys 4", 0, "within compute");

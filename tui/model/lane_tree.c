@@ -269,7 +269,10 @@ static enum sensor_rank sensor_rank_of(const struct builder *builder, const stru
         return SENSOR_RANK_ALARM;
     bool is_key = sensor == SENSED_CLOCK || sensor == SENSED_POWER ||
                   text_equal(lane->name, "SMs Active") || text_equal(lane->name, "Tensor Active");
-    return is_key ? SENSOR_RANK_KEY : SENSOR_RANK_DETAIL;
+    /* Readings begin late, so a short run's lane would be mostly blank. */
+    bool is_filled = trace_track(builder->trace, lane->first_track)->busy_ns >=
+                     min_i64(trace_run(builder->trace)->wall_ns / 2, 1000000000);
+    return is_key && (is_filled || !sensor) ? SENSOR_RANK_KEY : SENSOR_RANK_DETAIL;
 }
 
 static struct lane_node named_node(struct builder *builder, const struct lane *lane, int parent) {

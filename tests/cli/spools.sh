@@ -1,6 +1,6 @@
 #!/bin/sh
-# A killed job's spool may outlive an upgrade, so one of version 0.1.0 must open, whole, in every
-# release. Never write tests/data/spool-0.1.0.tar.gz again.
+# A killed job's spool may outlive an upgrade, so one of each release must open, whole, in every
+# later one. Never write tests/data/spool-*.tar.gz again.
 # shellcheck source=tests/support/harness.sh
 . "$CUVIEW_SOURCE/tests/support/harness.sh"
 
@@ -37,6 +37,23 @@ counters,1606,2349129593814,1479921846,54547978492'
         same "$(ask $run 'SELECT count(*) FROM threads')" 25
         same "$(ask $run 'SELECT name FROM devices')" 'NVIDIA H100 80GB HBM3'
     done
+}
+
+case_that_of_version_0_2_opens_whole() {
+    tar -xzf "$data/spool-0.2.0.tar.gz"
+    same "$(totals killed.db)" 'kernels,5379,16248362322281,333279909,34125057
+memcpys,3686,10967005197220,50088020,3754950656
+memsets,1765,5382575270301,1410014,70261636
+api_calls,14410,43395872446874,2128731561,99442055
+ranges,5662,16722562893519,6468129093,3522
+marks,0,,,
+thread_states,3910,4447742783445,45136253859,22385854
+samples,2683,7349367466407,0,2691073147
+counters,3604,10908781154768,26093021019,126358678514.483'
+    same "$(ask killed.db "SELECT (SELECT count(*) FROM stacks), (SELECT count(*) FROM attributes),
+        (SELECT count(*) FROM graph_edges), (SELECT count(kind) FROM streams),
+        (SELECT count(*) FROM ranges WHERE style = 'mpi'), (SELECT tool_version FROM runs)")" \
+        17286,1064,7,10,322,0.2.0
 }
 
 case_it_says_that_the_job_was_killed() {
