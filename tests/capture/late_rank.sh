@@ -21,7 +21,8 @@ blames() {
     # Built without CUPTI's headers, it cannot know that no GPU was used, and so judges no diff.
     [ -n "${CUPTI_DOUBLE:-}" ] || return 0
     "$CUVIEW" diff late0.db late1.db | tr '\n' ' ' >told
-    grep -q 'In A, .* for rank 0\. In B, .* for rank 1\.' told
+    # On a busy machine it may add that the rank stood in line for a CPU.
+    grep -q 'In A, .* for rank 0[.,].* In B, .* for rank 1[.,]' told
     same "$(grep -c GPU told)" 0
 }
 
