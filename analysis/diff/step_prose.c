@@ -226,7 +226,8 @@ static char *headline_of(const struct diff *diff, const struct diff_request *req
     buffer_printf(&text, ": %s to %s", units_duration(time->ns[SIDE_A]).text,
                   units_duration(time->ns[SIDE_B]).text);
     for (int side = 0; side < SIDE_COUNT; side++) {
-        if (diff->first[side]->run.state != RUN_COMPLETE) {
+        const struct profile *profile = diff->first[side];
+        if (profile->run.state != RUN_COMPLETE && !profile->scope.window.is_finished) {
             buffer_printf(&text, ", but %c is incomplete", 'A' + side);
             return buffer_take(&text);
         }

@@ -36,10 +36,10 @@ static struct lack with_both_ends(struct lack lack, int64_t wall_ns) {
     return lack;
 }
 
-static void add_lacks_of_state(const struct run_info *run, struct interner *text,
+static void add_lacks_of_state(const struct run_info *run, bool may_grow, struct interner *text,
                                struct lack_list *lacks) {
     struct run_lack cut = {NOTE_CUT_SHORT, lack_of(UNKNOWN)};
-    if (run->state == RUN_LIVE)
+    if (run->state == RUN_LIVE && may_grow)
         cut.text = "The recording is still in progress.";
     else if (run->state == RUN_CUT_SHORT && !lacks_find(lacks, NOTE_CUT_SHORT))
         cut.text = "The recording was cut short: its end is missing.";
@@ -55,7 +55,8 @@ static void add_lacks_of_state(const struct run_info *run, struct interner *text
     free(sentence);
 }
 
-void lacks_of_notes(const struct trace *trace, struct interner *text, struct lack_list *lacks) {
+void lacks_of_notes(const struct trace *trace, bool may_grow, struct interner *text,
+                    struct lack_list *lacks) {
     const struct run_info *run = trace_run(trace);
     for (uint32_t id = 1; id <= trace_counts(trace)->notes; id++) {
         const struct note *note = trace_note(trace, id);
@@ -65,7 +66,7 @@ void lacks_of_notes(const struct trace *trace, struct interner *text, struct lac
                                          .is_normal = note->level == NOTE_INFO,
                                          .text = interner_keep(text, note->text)});
     }
-    add_lacks_of_state(run, text, lacks);
+    add_lacks_of_state(run, may_grow, text, lacks);
     lacks_sort(lacks);
 }
 

@@ -29,8 +29,10 @@ struct warning_list {
     size_t count, capacity;
 };
 
-/* Appends what the file says outright. The sentences are kept in `text`. */
-void lacks_of_notes(const struct trace *trace, struct interner *text, struct lack_list *lacks);
+/* Appends what the file says outright. The sentences are kept in `text`. That a recording
+ * is still in progress is a lack only if the part that is wanted `may_grow`. */
+void lacks_of_notes(const struct trace *trace, bool may_grow, struct interner *text,
+                    struct lack_list *lacks);
 void lacks_sort(struct lack_list *lacks);
 /* Replaces the warnings with those of the notes and of the lacks, each once. */
 void lacks_list_warnings(const struct trace *trace, const struct lack_list *lacks,

@@ -89,7 +89,7 @@ struct profile *profile_new(struct trace *trace, const struct scope *scope) {
     profile->first_gpu_ns = gpu.first_ns;
     profile->last_gpu_ns = gpu.last_ns;
     describe_job(profile, trace);
-    lacks_of_notes(trace, &profile->text, &profile->lacks);
+    lacks_of_notes(trace, !scope->window.is_finished, &profile->text, &profile->lacks);
     lacks_list_warnings(trace, &profile->lacks, &profile->text, &profile->warnings);
     array_for_each (lack, &profile->lacks)
         run->wall_is_guessed |= lack->code == NOTE_TIME_NOT_RECORDED;

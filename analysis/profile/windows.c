@@ -4,6 +4,12 @@
 #include "base/map.h"
 #include "base/units.h"
 
+enum {
+    /* A process writes its records four times a second, and its recorder vouches for the half
+     * second after a window. */
+    WRITTEN_AFTER_NS = 400000000
+};
+
 /* A time at which some ranks stop recording, or start again. */
 struct edge {
     int64_t time_ns;
@@ -36,7 +42,7 @@ static struct edge_list edges_of(const struct trace *trace, struct map *ranks, i
     struct interner text = {0};
     struct lack_list lacks = {0};
     struct edge_list edges = {0};
-    lacks_of_notes(trace, &text, &lacks);
+    lacks_of_notes(trace, true, &text, &lacks);
     array_for_each (lack, &lacks) {
         bool is_of_all = lack->size.rank == UNKNOWN || ranks->count == 0;
         if (lack_hides(lack) != UNSEEN_NOT_RECORDED ||
@@ -66,7 +72,8 @@ bool windows_are_none(const struct trace *trace) {
     return false;
 }
 
-struct stretches windows_of(const struct trace *trace) {
+/* `rested_ns` becomes the latest time at which no rank is known to have recorded, if any is. */
+static struct stretches find_windows(const struct trace *trace, int64_t *rested_ns) {
     if (windows_are_none(trace))
         return (struct stretches){0};
     struct map ranks = ranks_of(trace);
@@ -80,12 +87,17 @@ struct stretches windows_of(const struct trace *trace) {
         if (was_open && stopped >= all)
             add_window(&windows, start_ns, min_i64(edge->time_ns, wall_ns));
         else if (!was_open && stopped < all)
-            start_ns = max_i64(edge->time_ns, 0);
+            start_ns = *rested_ns = max_i64(edge->time_ns, 0);
     }
     add_window(&windows, start_ns, wall_ns);
     array_free(&edges);
     map_free(&ranks);
     return windows;
+}
+
+struct stretches windows_of(const struct trace *trace) {
+    int64_t rested_ns = 0;
+    return find_windows(trace, &rested_ns);
 }
 
 static bool choose(const struct stretches *windows, struct scope *scope, struct error *error) {
@@ -110,8 +122,11 @@ bool windows_resolve(const struct trace *trace, struct scope *scope, struct erro
         return true;
     if (trace_run(trace)->has_no_timeline)
         return fail(error, "it holds durations but no start times, so --window cannot apply");
-    struct stretches windows = windows_of(trace);
+    int64_t rested_ns = 0;
+    struct stretches windows = find_windows(trace, &rested_ns);
     bool ok = choose(&windows, scope, error);
+    scope->window.is_finished = ok && trace_run(trace)->state == RUN_LIVE &&
+                                rested_ns - scope->window.to_ns >= WRITTEN_AFTER_NS;
     array_free(&windows);
     return ok;
 }

@@ -81,6 +81,20 @@ case_triggers_open_windows() {
     [ ! -e run.db.spool ]
 }
 
+last_window_is_complete() {
+    "$CUVIEW" summary run.db --window last >last 2>&1 && ! grep -q 'in progress' last
+}
+
+case_a_window_can_be_read_whole_while_the_job_runs() {
+    start --on-demand
+    window
+    await last_window_is_complete
+    "$CUVIEW" summary run.db | grep -q 'in progress'
+    seen=$(ask 'select count(*) from kernels')
+    stop
+    same "$(ask 'select count(*) from kernels')" "$seen"
+}
+
 case_nothing_grows_between_windows() {
     start --on-demand --sample --allocations
     stops_growing || stops_growing || stops_growing

@@ -78,6 +78,36 @@ static void two_are_compared_by_the_step(void **state) {
     assert_int_equal(gate_of(files->a, files->a, "--window 0 --window 2"), 1);
 }
 
+/* Each rank is known to have recorded nothing for so long after the last window. Saving ends a
+ * live run, so its state is set afterwards. */
+static void save_job_in_progress(void **state, int64_t rest_of_0_ns, int64_t rest_of_1_ns) {
+    const struct files *files = *state;
+    struct made_run run = {.wall_ns = HOUR + WINDOW, .has_ranks = true};
+    const int64_t rests_ns[] = {rest_of_0_ns, rest_of_1_ns};
+    for (int rank = 0; rank < 2; rank++) {
+        add_window(&run, rank, 0, 0, 5 * MS, 0);
+        add_window(&run, rank, HOUR, 0, 8 * MS, 0);
+        add_gap(&run, rank, WINDOW, HOUR);
+        add_gap(&run, rank, run.wall_ns, run.wall_ns + rests_ns[rank]);
+    }
+    saved(run, files->a);
+    struct outcome outcome =
+        run_shell("sqlite3 '%s' 'update run set state = %d'", files->a, RUN_LIVE);
+    assert_int_equal(outcome.status, 0);
+    outcome_free(&outcome);
+}
+
+static void a_closed_window_of_a_running_job_is_complete(void **state) {
+    save_job_in_progress(state, 500 * MS, 700 * MS);
+    assert_prints(state, "diff a.db --window 0 --window last | head -n 1", "30.0% slower", "");
+    assert_omits(state, "diff a.db --window 0 --window last 2>&1", "in progress");
+    assert_prints(state, "summary a.db", "in progress", "");
+
+    save_job_in_progress(state, 500 * MS, 100 * MS);
+    assert_omits(state, "summary a.db --window 0 2>&1", "in progress");
+    assert_prints(state, "diff a.db --window 0 --window last", "B is incomplete", "");
+}
+
 static void a_step_range_that_an_edge_cuts_is_left_out(void **state) {
     const struct files *files = *state;
     struct made_run run = {.wall_ns = HOUR + 10 * MS};
@@ -211,6 +241,7 @@ int main(void) {
         TEST(they_are_listed_with_their_steps),
         TEST(one_is_a_run_of_its_own),
         TEST(two_are_compared_by_the_step),
+        TEST(a_closed_window_of_a_running_job_is_complete),
         TEST(a_window_lasts_while_any_rank_records),
         TEST(a_step_range_that_an_edge_cuts_is_left_out),
         TEST(a_step_that_outlasts_its_window_skews_no_mean),
