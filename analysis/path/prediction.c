@@ -18,9 +18,9 @@ static const struct {
 } remedies[REMEDY_COUNT] = {
     [REMEDY_GRAPH] = {"as a CUDA graph", "no kernel is launched by itself",
                       "One graph is taken to replace all of a step's launches, and the short host "
-                      "code between them. "
-                      "Waits, the code after them and long host work stay. The high figure is for "
-                      "a graph of half the step."},
+                      "code between them. Waits, the code after them and long host work stay. The "
+                      "high figure is for a graph of half the step, and the low one for a graph "
+                      "that also replaces the code after the waits."},
     [REMEDY_PINNED] = {"with pinned copies", "no copy is known to use pageable memory",
                        "Pinned copies are taken to run as fast as the run's own, or else as this "
                        "GPU's usual link."},
