@@ -25,6 +25,7 @@ sources += files(
   'diff/align.c',
   'diff/align_groups.c',
   'diff/align_pairs.c',
+  'diff/causes.c',
   'diff/clocks.c',
   'diff/communication.c',
   'diff/compare.c',

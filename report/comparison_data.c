@@ -161,7 +161,7 @@ static void write_findings(struct json *json, const struct diff *diff) {
         json_text(json, "fate", fates[finding->fate]);
         json_text(json, "text", finding->text);
         for (int side = 0; side < SIDE_COUNT; side++)
-            summary_json_finding(json, side_keys[side], finding->of[side]);
+            summary_json_finding(json, side_keys[side], diff->first[side], finding->of[side]);
         json_close(json, '}');
     }
     json_close(json, ']');

@@ -2,6 +2,7 @@
 
 #include "analysis/explain/comm_prose.h"
 #include "analysis/explain/gain_prose.h"
+#include "analysis/profile/ncu_command.h"
 #include "analysis/profile/windows.h"
 #include "base/units.h"
 #include "report/tables_code.h"
@@ -145,13 +146,16 @@ void section_item(struct page *page, const char *figure, const char *text) {
     free(safe);
 }
 
-void section_finding(struct page *page, const struct finding *finding, bool by_gain) {
+void section_finding(struct page *page, const struct profile *profile,
+                     const struct finding *finding, bool by_gain) {
     char *text = xasprintf("%s. %s", finding->title, finding->text);
     char *advice = finding_advice_text(finding);
     section_item(page, finding_figure(finding, by_gain).text, text);
     page_prose(page, "            ", "Advice: %s", advice);
     if (finding->ncu_command)
         page_command(page, 12, finding->ncu_command);
+    if (finding->ncu_command && ncu_command_caveat(profile))
+        page_prose(page, "            ", "%s", ncu_command_caveat(profile));
     free(text);
     free(advice);
 }

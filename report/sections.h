@@ -26,7 +26,8 @@ void section_warnings(struct page *page, const struct profile *profile);
 void section_sentence(struct page *page, char *text);
 /* Text that wraps beside a figure. */
 void section_item(struct page *page, const char *figure, const char *text);
-void section_finding(struct page *page, const struct finding *finding, bool by_gain);
+void section_finding(struct page *page, const struct profile *profile,
+                     const struct finding *finding, bool by_gain);
 /* Prints at most `top` of the table's rows, and frees it. False if it has none. It says how many of
  * `all` (or 0 for its own) are left out, and names the `report` of `stats` that has them, if any.
  */

@@ -75,7 +75,7 @@ static void print_findings(struct page *page, const struct profile *profile) {
                by_gain ? "Findings, by what mending each alone would gain"
                        : "Findings, by the time at stake");
     array_for_each (finding, &profile->findings)
-        section_finding(page, finding, by_gain);
+        section_finding(page, profile, finding, by_gain);
 }
 
 /* After the report of a loop, it leaves out what that has said. */

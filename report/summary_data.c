@@ -5,6 +5,7 @@
 #include "analysis/explain/step_prose.h"
 #include "analysis/math/sums.h"
 #include "analysis/names/sensors.h"
+#include "analysis/profile/ncu_command.h"
 #include "analysis/profile/windows.h"
 #include "report/tables_code.h"
 #include "report/tables_comm.h"
@@ -41,7 +42,8 @@ void summary_json_lacks(struct json *json, const struct profile *profile) {
     json_close(json, ']');
 }
 
-void summary_json_finding(struct json *json, const char *key, const struct finding *finding) {
+void summary_json_finding(struct json *json, const char *key, const struct profile *profile,
+                          const struct finding *finding) {
     if (!finding) {
         json_text(json, key, NULL);
         return;
@@ -52,6 +54,7 @@ void summary_json_finding(struct json *json, const char *key, const struct findi
     json_text(json, "text", finding->text);
     json_text(json, "advice", finding->advice);
     json_text(json, "ncu_command", finding->ncu_command);
+    json_text(json, "ncu_caveat", finding->ncu_command ? ncu_command_caveat(profile) : NULL);
     json_integer(json, "cost_ns", finding->cost_ns);
     json_integer(json, "step_cost_ns", finding->step_cost_ns);
     const struct gain *gain = &finding->gain;
@@ -104,7 +107,7 @@ static void print_json_facts(struct json *json, const struct profile *profile) {
     summary_json_lacks(json, profile);
     json_open(json, "findings", '[');
     array_for_each (finding, profile_findings(profile))
-        summary_json_finding(json, NULL, finding);
+        summary_json_finding(json, NULL, profile, finding);
     json_close(json, ']');
 }
 

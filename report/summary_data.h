@@ -13,6 +13,7 @@ void summary_json_times(struct json *json, const struct breakdown *breakdown,
                         int64_t kernel_sum_ns);
 void summary_json_communication(struct page *page, const struct report_run *run);
 void summary_json_lacks(struct json *json, const struct profile *profile);
-void summary_json_finding(struct json *json, const char *key, const struct finding *finding);
+void summary_json_finding(struct json *json, const char *key, const struct profile *profile,
+                          const struct finding *finding);
 
 #endif

@@ -51,7 +51,8 @@ static void add_title(struct buffer *list, const struct finding *finding, bool b
 }
 
 /* The slow steps and the time of set-up have been told above. */
-static void print_findings(struct page *page, const struct loop *loop, bool is_full) {
+static void print_findings(struct page *page, const struct profile *profile, bool is_full) {
+    const struct loop *loop = profile->loop;
     struct buffer lesser = {0}, set_up = {0};
     size_t shown = 0;
     bool is_in_set_up = false;
@@ -74,7 +75,7 @@ static void print_findings(struct page *page, const struct loop *loop, bool is_f
                            : "Findings outside the steady steps");
         }
         is_in_set_up = !is_of_steps;
-        section_finding(page, finding, by_gain);
+        section_finding(page, profile, finding, by_gain);
     }
     if (lesser.size)
         page_prose(page, "Also: ", "%s.", lesser.data);
@@ -141,7 +142,7 @@ void summary_print_loop(struct page *page, const struct stats_input *input, cons
                         struct report_length length) {
     print_answer(page, input->run.profile, length.is_full);
     section_windows(page, &input->run);
-    print_findings(page, input->run.profile->loop, length.is_full);
+    print_findings(page, input->run.profile, length.is_full);
     section_sentence(page, host_code_text(input->run.profile));
     print_tables(page, input, length);
     print_footer(page, &input->run, title, length.is_full);

@@ -176,8 +176,7 @@ static void put_change(struct table *table, const struct code_row *row) {
 /* A line that launches nothing may merely not have been seen in the other run. */
 static char *note_on_line(const struct code_row *row) {
     const struct code_figures *a = &row->of[0], *b = &row->of[1];
-    int64_t change_ns = code_row_change_ns(row);
-    if (llabs(change_ns - (b->before_ns - a->before_ns)) < llabs(change_ns) / 2)
+    if (code_row_changed_before(row))
         return xstrdup("in code before it");
     if (a->is_there && b->is_there)
         return a->line != b->line ? xasprintf("was line %lld", (long long)a->line) : NULL;

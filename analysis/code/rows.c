@@ -106,6 +106,11 @@ int64_t code_row_change_ns(const struct code_row *row) {
     return total_ns(&row->of[1]) - total_ns(&row->of[0]);
 }
 
+bool code_row_changed_before(const struct code_row *row) {
+    int64_t change_ns = code_row_change_ns(row);
+    return llabs(change_ns - (row->of[1].before_ns - row->of[0].before_ns)) < llabs(change_ns) / 2;
+}
+
 /* A run that is alone has changed by all its time. */
 static int by_change(const void *left, const void *right) {
     const struct code_row *a = left, *b = right;

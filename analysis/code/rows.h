@@ -38,5 +38,7 @@ struct code_rows code_rows_by_operator(const struct code_sides *sides);
 void code_rows_free(struct code_rows *rows);
 /* The second run's GPU and idle time, less the first's. */
 int64_t code_row_change_ns(const struct code_row *row);
+/* Whether most of that change is idle time somewhere in the code that led up to the line. */
+bool code_row_changed_before(const struct code_row *row);
 
 #endif

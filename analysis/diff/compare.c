@@ -1,5 +1,6 @@
 #include "analysis/diff/compare.h"
 
+#include "analysis/diff/causes.h"
 #include "analysis/diff/clocks.h"
 #include "analysis/diff/communication.h"
 #include "analysis/diff/lacks.h"

@@ -1,5 +1,6 @@
 #include "analysis/diff/prose.h"
 
+#include "analysis/diff/causes.h"
 #include "analysis/diff/communication.h"
 #include "analysis/explain/prose.h"
 #include "analysis/math/sums.h"
@@ -86,62 +87,11 @@ static void add_verdict(struct buffer *text, const struct diff_time *time, bool 
         buffer_printf(text, " (give or take %s)", units_duration(time->spread_ns).text);
 }
 
-/* The cause that moved most the way that its part did, if that is much of the change. */
-static const struct diff_cause *main_cause(const struct diff_part *part, bool adds_up) {
-    array_for_each (entry, &part->causes) {
-        enum cause_kind kind = entry->cause->kind;
-        if (cause_adds_up(kind) != adds_up || (entry->delta_ns < 0) != (part->time.delta_ns < 0))
-            continue;
-        bool says_much = kind != CAUSE_HOST && kind != CAUSE_REST;
-        return says_much && llabs(entry->delta_ns) > llabs(part->time.delta_ns) / 3 ? entry : NULL;
-    }
-    return NULL;
-}
-
-/* A kernel that was replaced explains nothing by its absence. */
-static bool is_replaced(const struct diff_cause *entry) {
-    return entry->cause->kind == CAUSE_GPU_WORK && (!entry->ns[SIDE_A] || !entry->ns[SIDE_B]);
-}
-
-static char *remark_on(const struct diff *diff, enum part part) {
-    const struct diff_part *of = &diff->parts[part];
-    if (part == PART_KERNELS && diff->pairings.count == 1 &&
-        of->time.change.verdict == VERDICT_SAME) {
-        size_t before = diff->pairings.items[0].rows[SIDE_A].count;
-        size_t after = diff->pairings.items[0].rows[SIDE_B].count;
-        if (before != after)
-            return xasprintf("%zu kernel%s became %zu", before, plural_s(before), after);
-    }
-    if (of->time.change.verdict == VERDICT_SAME)
-        return NULL;
-    if (of->time.change.doubt)
-        return xstrdup("may be noise");
-    const struct diff_cause *entry = main_cause(of, true);
-    entry = entry ? entry : main_cause(of, false);
-    return entry && !is_replaced(entry) ? cause_describe(entry->cause) : NULL;
-}
-
 static void add_part(struct buffer *text, const struct diff *diff, enum part part) {
-    const struct diff_part *of = &diff->parts[part];
-    const struct diff_cause *entry = main_cause(of, true);
-    const struct diff_cause *detail = main_cause(of, false);
-    buffer_printf(text, "%s %s (%s)", of->time.delta_ns < 0 ? "less" : "more", part_words[part],
-                  units_duration_delta(of->time.delta_ns).text);
-    if (entry && !is_replaced(entry)) {
-        char *words = cause_describe(entry->cause);
-        bool is_most = llabs(entry->delta_ns) > llabs(of->time.delta_ns) / 2;
-        bool is_queued = entry->cause->kind == CAUSE_QUEUED;
-        buffer_printf(text, ", %s %s%s", is_most ? "mostly" : "much of it",
-                      entry->cause->kind == CAUSE_RANGE || is_queued ? "" : "in ",
-                      is_queued ? "with work queued but not started" : words);
-        free(words);
-    }
-    if (detail) {
-        char *words = cause_describe(detail->cause);
-        bool is_most = llabs(detail->delta_ns) > llabs(of->time.delta_ns) / 2;
-        buffer_printf(text, ", %sin %s", is_most ? "" : "partly ", words);
-        free(words);
-    }
+    int64_t delta_ns = diff->parts[part].time.delta_ns;
+    buffer_printf(text, "%s %s (%s)", delta_ns < 0 ? "less" : "more", part_words[part],
+                  units_duration_delta(delta_ns).text);
+    diff_add_causes(text, diff, part);
 }
 
 /* The middle part that moved most the way that the active span did, other than `taken`. */
@@ -199,7 +149,7 @@ static void say_offset(struct diff *diff) {
 
 /* Time that a kernel gave up beside other work only turns into idle time. */
 static void add_doubt_of_kernel(struct buffer *text, const struct diff *diff) {
-    const struct diff_cause *entry = main_cause(&diff->parts[PART_KERNELS], true);
+    const struct diff_cause *entry = diff_main_cause(&diff->parts[PART_KERNELS]);
     const struct profile *a = diff->first[SIDE_A];
     const struct row *row =
         entry && diff->active.delta_ns < 0 ? profile_find_row(a, entry->cause->key) : NULL;
@@ -504,11 +454,6 @@ static void tell_durations(struct diff *diff, struct names *names) {
         &diff->sentences,
         "Nsight Compute gives durations but no timeline, so only kernels compare, call by call.");
     say_kernels(diff, names);
-}
-
-void diff_remark_on_parts(struct diff *diff) {
-    for (enum part part = 0; part < PART_COUNT; part++)
-        diff->parts[part].remark = diff_keep(diff, remark_on(diff, part));
 }
 
 void diff_tell_causes(struct diff *diff, struct names *names) {

@@ -4,7 +4,6 @@
 
 #include "analysis/diff/diff.h"
 
-void diff_remark_on_parts(struct diff *diff);
 /* Writes the headline and the sentences of the whole runs. */
 void diff_write_story(struct diff *diff, const struct diff_request *request);
 /* Adds only the sentences on which parts made the change, and with `names` which kernels. */

@@ -5,6 +5,9 @@
 #include "base/text.h"
 #include "trace/read/scan.h"
 
+#define FOR_ONE_RANK "Put ncu after the launcher, for one rank alone."
+#define RAISE_SKIP "Launches that were not recorded are not counted, so raise -s."
+
 /* ncu knows a kernel by the function's own name, so it counts all instances of a template. */
 static void mark_namesakes(struct trace *trace, struct span name, bool *types) {
     for (uint32_t id = 1; id <= trace_counts(trace)->types; id++) {
@@ -56,6 +59,6 @@ const char *ncu_command_caveat(const struct profile *profile) {
     array_for_each (lack, &profile->lacks)
         lacks_start |= lack->code == NOTE_TIME_NOT_RECORDED;
     if (profile->ranks.count > 1)
-        return "Put ncu after the launcher, for one rank alone.";
-    return lacks_start ? "Launches that were not recorded are not counted, so raise -s." : NULL;
+        return lacks_start ? FOR_ONE_RANK " " RAISE_SKIP : FOR_ONE_RANK;
+    return lacks_start ? RAISE_SKIP : NULL;
 }

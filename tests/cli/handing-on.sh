@@ -93,4 +93,25 @@ case_the_ncu_command_skips_to_a_steady_launch() {
     grep -q -- "-k update_half -s $earlier -c 1" screen
 }
 
+case_an_ncu_command_says_when_it_cannot_count() {
+    long=$CUVIEW_SOURCE/examples/classify-long.db
+    "$CUVIEW" summary "$long" | xargs -0 | tr -s ' \n' ' ' | grep -q 'long Launches that were not recorded'
+    "$CUVIEW" summary --format json "$long" | grep -q '"ncu_caveat": *"Launches that were not recorded'
+    "$CUVIEW" snapshot "$long" --size 160x60 --keys '8z' | grep -q 'so raise -s'
+    same "$("$CUVIEW" summary "$before" | grep -c 'raise -s')" 0
+}
+
+# Line 28 builds a batch, and line 34 takes the median of a growing list.
+case_a_diff_names_the_line_of_the_idle_time() {
+    examples=$CUVIEW_SOURCE/examples
+    "$CUVIEW" diff "$examples/classify-before.db" "$examples/classify-after.db" | tr '\n' ' ' |
+        grep -qF 'in host code (-4.14 ms), mostly at classify.py:28.'
+    "$CUVIEW" diff "$examples/classify-long.db" --window 0 --window last >diff.txt
+    tr '\n' ' ' <diff.txt | grep -qF ', partly at classify.py:34.'
+    grep -q '^GPU idle, in host code .* at classify.py:34$' diff.txt
+    # The solver's line 61 follows the host code that went, and that was in no call.
+    "$CUVIEW" diff "$examples/before.db" "$examples/after.db" | tr '\n' ' ' |
+        grep -q 'in code before solver.cu:61; then .* CUDA calls ([^)]*), mostly in cudaMemcpy\.'
+}
+
 run_cases

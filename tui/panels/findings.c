@@ -1,5 +1,6 @@
 /* The Findings panel: warnings, findings with their evidence, and how each run was recorded. */
 #include "analysis/explain/gain_prose.h"
+#include "analysis/profile/ncu_command.h"
 #include "tui/moves/jumps.h"
 #include "tui/panels/digest.h"
 #include "tui/panels/sections.h"
@@ -9,7 +10,8 @@ enum {
     INDENT = 11,
 };
 
-static void add_advice(struct viewer *viewer, struct sheet *sheet, const struct finding *finding) {
+static void add_advice(struct viewer *viewer, struct sheet *sheet, int side,
+                       const struct finding *finding) {
     sheet_tab(sheet, INDENT);
     sheet_wrap(sheet, ROLE_TEXT, finding->text);
     sheet_tab(sheet, INDENT);
@@ -19,6 +21,11 @@ static void add_advice(struct viewer *viewer, struct sheet *sheet, const struct 
         return;
     sheet_tab(sheet, INDENT);
     panel_add_command(sheet, finding->ncu_command);
+    const char *caveat = viewer->whole ? ncu_command_caveat(viewer->whole->profiles[side]) : NULL;
+    if (caveat) {
+        sheet_tab(sheet, INDENT);
+        sheet_wrap(sheet, ROLE_FAINT, caveat);
+    }
 }
 
 static void add_finding(struct viewer *viewer, struct sheet *sheet, const struct finding *finding,
@@ -27,7 +34,7 @@ static void add_finding(struct viewer *viewer, struct sheet *sheet, const struct
     sheet_right_aligned(sheet, ROLE_WARNING, INDENT - 2, finding_figure(finding, by_gain).text);
     sheet_tab(sheet, INDENT);
     sheet_wrap(sheet, ROLE_HEADING, finding->title);
-    add_advice(viewer, sheet, finding);
+    add_advice(viewer, sheet, SIDE_A, finding);
 }
 
 static void add_findings(struct viewer *viewer, struct sheet *sheet, const struct profile *profile,
@@ -59,7 +66,7 @@ static void add_diff_finding(struct viewer *viewer, struct sheet *sheet,
     sheet_tab(sheet, INDENT);
     sheet_wrap(sheet, ROLE_HEADING, finding->text);
     if (finding->fate != FINDING_FIXED && finding->of[SIDE_B])
-        add_advice(viewer, sheet, finding->of[SIDE_B]);
+        add_advice(viewer, sheet, SIDE_B, finding->of[SIDE_B]);
 }
 
 static void add_warnings(const struct viewer *viewer, struct sheet *sheet) {
