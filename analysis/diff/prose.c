@@ -153,8 +153,9 @@ static void add_doubt_of_kernel(struct buffer *text, const struct diff *diff) {
     const struct profile *a = diff->first[SIDE_A];
     const struct row *row =
         entry && diff->active.delta_ns < 0 ? profile_find_row(a, entry->cause->key) : NULL;
-    double on_path_ns =
-        row ? profile_path_percent(a, row) / 100 * (double)diff->active.ns[SIDE_A] : NAN;
+    if (!row)
+        return;
+    double on_path_ns = profile_path_percent(a, row) / 100 * (double)diff->active.ns[SIDE_A];
     if (on_path_ns < (double)-diff->active.delta_ns / 10)
         buffer_printf(
             text,

@@ -82,7 +82,7 @@ case_triggers_open_windows() {
 }
 
 last_window_is_complete() {
-    "$CUVIEW" summary run.db --window last >last 2>&1 && ! grep -q 'in progress' last
+    "$CUVIEW" summary run.db --window last >told 2>&1 && ! grep -q 'in progress' told
 }
 
 case_a_window_can_be_read_whole_while_the_job_runs() {
