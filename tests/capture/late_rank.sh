@@ -22,7 +22,8 @@ blames() {
     [ -n "${CUPTI_DOUBLE:-}" ] || return 0
     "$CUVIEW" diff late0.db late1.db | tr '\n' ' ' >told
     # On a busy machine it may add that the rank stood in line for a CPU.
-    grep -q 'In A, .* for rank 0[.,].* In B, .* for rank 1[.,]' told
+    queued='(, late in line for a CPU)?'
+    grep -qE "In A, .* for rank 0$queued\. In B, .* for rank 1$queued\." told
     same "$(grep -c GPU told)" 0
 }
 
