@@ -152,10 +152,12 @@ void section_finding(struct page *page, const struct profile *profile,
     char *advice = finding_advice_text(finding);
     section_item(page, finding_figure(finding, by_gain).text, text);
     page_prose(page, "            ", "Advice: %s", advice);
-    if (finding->ncu_command)
+    if (finding->ncu_command) {
+        const char *caveat = ncu_command_caveat(profile);
         page_command(page, 12, finding->ncu_command);
-    if (finding->ncu_command && ncu_command_caveat(profile))
-        page_prose(page, "            ", "%s", ncu_command_caveat(profile));
+        if (caveat)
+            page_prose(page, "            ", "%s", caveat);
+    }
     free(text);
     free(advice);
 }

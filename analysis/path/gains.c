@@ -107,11 +107,11 @@ static bool finish(struct pass *pass, void *state, struct error *error) {
                                             : model_of_span(&model, &source, SPAN_EVENTS, error));
     if (ok && model.graph)
         keep_shares(shares_of(profile), &model.path);
-    if (ok && model.graph && !model.why_not)
+    if (ok && model.graph && !model.why_not) {
         shares_of(profile)->host_code = name_host_code(profile, &model.path);
-    array_for_each (finding, findings_of(profile))
-        if (ok && model.graph && !model.why_not)
+        array_for_each (finding, findings_of(profile))
             find_gain(pass, &model, finding);
+    }
     findings_sort(findings_of(profile), finding_compare_gains);
     model_free(&model);
     return ok;

@@ -248,7 +248,6 @@ static void a_gain_that_idle_time_undoes_is_told(void **state) {
     comparison_free(&all);
 }
 
-/* Two streams, whose kernels overlap by `overlap_ns` in each step. */
 /* The host launches a kernel, and works on without waiting for it. */
 static struct trace *unwaited_run(int64_t kernel_ns, int64_t step_ns) {
     struct builder run = build_run(100 * step_ns);
@@ -267,6 +266,7 @@ static void a_kernel_beside_host_code_is_not_given_the_gain(void **state) {
     comparison_free(&all);
 }
 
+/* Two streams, whose kernels overlap by `overlap_ns` in each step. */
 static struct trace *overlapping_run(int64_t steps, int64_t overlap_ns) {
     struct builder run = build_run(UNKNOWN);
     for (int64_t i = 0; i < 2 * steps; i++) {

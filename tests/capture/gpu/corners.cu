@@ -25,7 +25,7 @@ static void launch_ten() {
     CHECK(cudaDeviceSynchronize());
 }
 
-// The GPU's queue is never empty. Each finished kernel prints a line.
+// It is nearly always inside a call.
 static void waiting() {
     while (access("stop-waiting", F_OK) != 0) {
         lasts<<<1, 1>>>(1000000);
@@ -33,6 +33,7 @@ static void waiting() {
     }
 }
 
+// The GPU's queue is never empty. Each finished kernel prints a line.
 static void busy() {
     cudaEvent_t done[2];
     for (auto &event : done) CHECK(cudaEventCreate(&event));
