@@ -114,10 +114,6 @@ static bool matters(const struct weighing *of, const struct run_lack *lack) {
     if (lack->code == NOTE_CUT_SHORT && lack->size.start_ns > of->own->run.wall_ns &&
         has_windows(of->own))
         return false; /* the window had closed by then */
-    const struct scope_window *window = &of->own->scope.window;
-    if (lack->code == NOTE_CUT_SHORT && window->is_set && window->to_ns < of->own->run.wall_ns &&
-        (lack->size.start_ns == UNKNOWN || lack->size.start_ns > window->to_ns))
-        return false;
     if (lack->code == NOTE_GPU_NOT_TRACED || lack->code == NOTE_GPU_NOT_UNDERSTOOD)
         return !is_wall;
     bool is_of_records = lack->code == NOTE_RECORDS_DROPPED || lack->code == NOTE_EVENTS_LEFT_OUT ||

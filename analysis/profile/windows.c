@@ -117,6 +117,18 @@ static bool choose(const struct stretches *windows, struct scope *scope, struct 
     return true;
 }
 
+/* Whether all that is missing of the run's end is known to come after the time. */
+static bool is_cut_only_after(const struct trace *trace, int64_t time_ns) {
+    struct interner text = {0};
+    struct lack_list lacks = {0};
+    lacks_of_notes(trace, false, &text, &lacks);
+    const struct run_lack *first = lacks_find(&lacks, NOTE_CUT_SHORT);
+    bool is_after = !first || (first->size.start_ns != UNKNOWN && first->size.start_ns >= time_ns);
+    array_free(&lacks);
+    interner_free(&text);
+    return is_after;
+}
+
 bool windows_resolve(const struct trace *trace, struct scope *scope, struct error *error) {
     if (!scope->window.is_set)
         return true;
@@ -125,8 +137,10 @@ bool windows_resolve(const struct trace *trace, struct scope *scope, struct erro
     int64_t rested_ns = 0;
     struct stretches windows = find_windows(trace, &rested_ns);
     bool ok = choose(&windows, scope, error);
-    scope->window.is_finished = ok && trace_run(trace)->state == RUN_LIVE &&
-                                rested_ns - scope->window.to_ns >= WRITTEN_AFTER_NS;
+    int64_t to_ns = scope->window.to_ns;
+    scope->window.is_finished =
+        ok && is_cut_only_after(trace, to_ns) &&
+        (trace_run(trace)->state != RUN_LIVE || rested_ns - to_ns >= WRITTEN_AFTER_NS);
     array_free(&windows);
     return ok;
 }

@@ -108,6 +108,31 @@ static void a_closed_window_of_a_running_job_is_complete(void **state) {
     assert_prints(state, "diff a.db --window 0 --window last", "B is incomplete", "");
 }
 
+/* What the job did from `cut_ns` on is missing; with UNKNOWN, something is missing at any time. */
+static void save_killed_job(void **state, int64_t cut_ns) {
+    const struct files *files = *state;
+    struct made_run run = three_windows();
+    run.state = RUN_CUT_SHORT;
+    made_lack(&run, NOTE_CUT_SHORT, (struct lack){UNKNOWN, UNKNOWN, cut_ns, UNKNOWN});
+    saved(run, files->a);
+}
+
+static void a_window_that_closed_before_a_kill_is_complete(void **state) {
+    const struct files *files = *state;
+    save_killed_job(state, 2 * HOUR + WINDOW - MS);
+    assert_prints(state, "diff a.db --window 0 --window 1 --format json | grep headline",
+                  "10.0 ms to 10.0 ms. Kernels", "");
+    assert_prints(state, "diff a.db --window 0 --window 2 --format json | grep headline",
+                  "but B is incomplete", "");
+    assert_int_equal(gate_of(files->a, files->a, "--window 0"), 0);
+}
+
+static void a_loss_with_no_known_time_may_lie_in_any_window(void **state) {
+    const struct files *files = *state;
+    save_killed_job(state, UNKNOWN);
+    assert_int_equal(gate_of(files->a, files->a, "--window 0"), 1);
+}
+
 static void a_step_range_that_an_edge_cuts_is_left_out(void **state) {
     const struct files *files = *state;
     struct made_run run = {.wall_ns = HOUR + 10 * MS};
@@ -242,6 +267,8 @@ int main(void) {
         TEST(one_is_a_run_of_its_own),
         TEST(two_are_compared_by_the_step),
         TEST(a_closed_window_of_a_running_job_is_complete),
+        TEST(a_window_that_closed_before_a_kill_is_complete),
+        TEST(a_loss_with_no_known_time_may_lie_in_any_window),
         TEST(a_window_lasts_while_any_rank_records),
         TEST(a_step_range_that_an_edge_cuts_is_left_out),
         TEST(a_step_that_outlasts_its_window_skews_no_mean),
