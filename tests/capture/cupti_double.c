@@ -109,8 +109,13 @@ static bool is_tracing(void) {
     return state.kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL];
 }
 
-const struct cupti_double cupti_double = {call,  resource,   activity,  drop,
-                                          graph, set_result, is_tracing};
+static bool follows_launches(void) {
+    return state.wanted[CUPTI_CB_DOMAIN_RUNTIME_API][1] ||
+           state.wanted[CUPTI_CB_DOMAIN_DRIVER_API][1];
+}
+
+const struct cupti_double cupti_double = {call,  resource,   activity,   drop,
+                                          graph, set_result, is_tracing, follows_launches};
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,misc-unused-parameters) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"

@@ -30,6 +30,7 @@ struct cupti_double {
     void (*graph)(CUpti_CallbackId id, CUpti_GraphData data);
     void (*set_result)(int result); /* of this thread's calls from now on */
     bool (*is_tracing)(void);       /* kernels */
+    bool (*follows_launches)(void); /* whether either API's callback for them is enabled */
 };
 
 #endif

@@ -128,15 +128,21 @@ static void *do_nothing(void *unused) {
     return unused;
 }
 
+static void log_change(const char *path, bool *was_on, bool is_on) {
+    if (is_on != *was_on)
+        append(path, is_on ? "on\n" : "off\n");
+    *was_on = is_on;
+}
+
 /* A long job. It adds its pid to the file "gpu-pids", a byte for each round to "rounds", and a line
- * to "switches" when tracing goes on or off. */
+ * to "switches" when tracing goes on or off, as to "callbacks" when those do. */
 static void until_stopped(void) {
     char text[32];
     nvtxRangePushA("whole job");
     (void)snprintf(text, sizeof text, "%d\n", (int)getpid());
     append("rounds", "");
     append("gpu-pids", text);
-    bool was_tracing = false;
+    bool was_tracing = false, was_following = false;
     for (int round = 1; access("stop", F_OK) != 0; round++) {
         (void)snprintf(text, sizeof text, "round %d", round);
         nvtxRangePushA(text);
@@ -151,10 +157,8 @@ static void until_stopped(void) {
         usleep(1000);
         nvtxRangePop();
         append("rounds", ".");
-        if (cupti->is_tracing() != was_tracing) {
-            was_tracing = !was_tracing;
-            append("switches", was_tracing ? "on\n" : "off\n");
-        }
+        log_change("switches", &was_tracing, cupti->is_tracing());
+        log_change("callbacks", &was_following, cupti->follows_launches());
     }
 }
 

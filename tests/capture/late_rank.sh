@@ -19,7 +19,7 @@ blames() {
     timeout 100 "$@" -n 2 "$CUVIEW" record -q -o asleep.db ./ring 12 1 -100 </dev/null >log 2>&1
     "$CUVIEW" summary asleep.db --format json | grep -q '"where": "asleep between'
     # Built without CUPTI's headers, it cannot know that no GPU was used, and so judges no diff.
-    [ -n "${CUPTI_DOUBLE:-}" ] || return 0
+    [ -n "${CUPTI_DOUBLE:-}" ] || skip "the diff of late ranks needs CUPTI's headers"
     "$CUVIEW" diff late0.db late1.db | tr '\n' ' ' >told
     # On a busy machine it may add that the rank stood in line for a CPU.
     queued='(, late in line for a CPU)?'

@@ -95,6 +95,22 @@ case_a_window_can_be_read_whole_while_the_job_runs() {
     same "$(ask 'select count(*) from kernels')" "$seen"
 }
 
+case_callbacks_stay_between_windows() {
+    start --on-demand
+    [ ! -e callbacks ]
+    window
+    window
+    same "$(cat callbacks)" on
+    stop
+}
+
+case_callbacks_go_after_the_last_window() {
+    start --duration 5s
+    await grep -qs off callbacks
+    stop
+    same "$(paste -sd' ' callbacks)" 'on off'
+}
+
 case_nothing_grows_between_windows() {
     start --on-demand --sample --allocations
     stops_growing || stops_growing || stops_growing
