@@ -118,27 +118,23 @@ uint64_t stacks_type_key(struct stacks *stacks, uint32_t type) {
     return (uint64_t)*key;
 }
 
-static bool has_line(const struct frame *frame) {
-    return frame->file && frame->line != UNKNOWN;
-}
-
 const char *stacks_place(struct stacks *stacks, uint32_t frame) {
     const struct frame *found = trace_frame(stacks->trace, frame);
-    if (has_line(found))
+    if (frame_has_line(found))
         return keep(stacks, xasprintf("%s:%" PRId64, file_short_name(found->file), found->line));
     return frame ? stacks_facts(stacks, frame)->name : found->function;
 }
 
 char *stacks_title(struct stacks *stacks, uint32_t frame) {
     const char *name = stacks_facts(stacks, frame)->name;
-    return has_line(trace_frame(stacks->trace, frame))
+    return frame_has_line(trace_frame(stacks->trace, frame))
                ? xasprintf("%s %s", stacks_place(stacks, frame), name)
                : xstrdup(name);
 }
 
 const char *stacks_at(struct stacks *stacks, uint32_t frame) {
     return keep(stacks,
-                xasprintf("%s %s", has_line(trace_frame(stacks->trace, frame)) ? "at" : "in",
+                xasprintf("%s %s", frame_has_line(trace_frame(stacks->trace, frame)) ? "at" : "in",
                           stacks_place(stacks, frame)));
 }
 
@@ -147,7 +143,7 @@ const char *stacks_between(struct stacks *stacks, uint32_t earlier, uint32_t lat
     const struct frame *b = trace_frame(stacks->trace, later);
     if (stacks_line_key(stacks, earlier) == stacks_line_key(stacks, later))
         return keep(stacks, xasprintf("between calls %s", stacks_at(stacks, later)));
-    if (!has_line(a) || !has_line(b))
+    if (!frame_has_line(a) || !frame_has_line(b))
         return keep(stacks, xasprintf("between calls %s and %s", stacks_at(stacks, earlier),
                                       stacks_at(stacks, later)));
     bool goes_back = b->line < a->line;

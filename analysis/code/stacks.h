@@ -17,6 +17,10 @@ struct frame_facts {
     uint64_t function_key; /* the same in every run: of its name, and the end of its file's path */
 };
 
+static inline bool frame_has_line(const struct frame *frame) {
+    return frame->file && frame->line != UNKNOWN;
+}
+
 NEVER_NULL struct stacks *stacks_new(struct trace *trace);
 void stacks_free(struct stacks *stacks);
 NEVER_NULL struct trace *stacks_trace(const struct stacks *stacks);

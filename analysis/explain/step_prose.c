@@ -4,10 +4,7 @@
 #include "analysis/explain/prose.h"
 #include "analysis/loop/slow_steps.h"
 #include "analysis/math/sums.h"
-#include "base/text.h"
 #include "base/units.h"
-
-#include <string.h>
 
 enum {
     BUSY_PERCENT = 90,          /* the rest is no more than the gaps between kernels may be */
@@ -76,7 +73,7 @@ static void add_named_cause(struct buffer *text, const struct profile *steady) {
     bool has_range =
         range && range->kind == CAUSE_RANGE && range->ns > breakdown_idle(&steady->breakdown) / 2;
     /* Without line numbers, the user's own name for that code says more than its function. */
-    if (line && (!has_range || ascii_is_digit(line->name[strlen(line->name) - 1]))) {
+    if (line && (!has_range || line->has_line_number)) {
         buffer_printf(text, ", mostly %s", line->name);
         return;
     }

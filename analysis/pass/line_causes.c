@@ -76,7 +76,7 @@ static struct accounts accounts_of(struct pass *pass, enum part part) {
 static const char *context_of(struct pass *pass, const struct account *account) {
     const struct frame_facts *site = stacks_facts(pass->stacks, account->site);
     struct buffer text = {0};
-    if (!account->earlier_site && site->frame->file && site->frame->line != UNKNOWN)
+    if (!account->earlier_site && frame_has_line(site->frame))
         buffer_printf(&text, "in %s", site->name);
     if (!account->earlier_site && account->caller && account->caller_lead_ns > account->time.ns / 2)
         buffer_printf(&text, "%scalled %s", text.size ? ", " : "",
@@ -112,10 +112,12 @@ void line_causes_add(struct pass *pass) {
                 account->earlier_site
                     ? stacks_between(pass->stacks, account->earlier_site, account->site)
                     : stacks_at(pass->stacks, account->site);
-            insert(&pass->profile->causes[part],
-                   (struct cause){account->earlier_site ? CAUSE_BETWEEN : CAUSE_LINE, account->key,
-                                  profile_text(pass->profile, name), account->time.ns,
-                                  account->time.longest, context_of(pass, account)});
+            insert(
+                &pass->profile->causes[part],
+                (struct cause){account->earlier_site ? CAUSE_BETWEEN : CAUSE_LINE, account->key,
+                               profile_text(pass->profile, name), account->time.ns,
+                               account->time.longest, context_of(pass, account),
+                               frame_has_line(stacks_facts(pass->stacks, account->site)->frame)});
         }
         array_free(&accounts);
     }

@@ -391,6 +391,7 @@ static void code_cause(struct codec *codec, struct cause *cause) {
     code_amount(codec, &cause->ns);
     code_evidence(codec, &cause->longest);
     code_optional_text(codec, &cause->context);
+    cause->has_line_number = code_number(codec, cause->has_line_number, 0, 1);
 }
 
 static void code_device(struct codec *codec, struct device_time *device) {
@@ -421,7 +422,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector time_collector = {
     .name = "time",
-    .version = 5,
+    .version = 6,
     .detail = PROFILE_OVERVIEW,
     .needs = {&lacks_collector},
     .lane_kinds = WALKED_LANES,

@@ -69,6 +69,7 @@ struct cause {
     int64_t ns;
     struct evidence longest; /* its longest stretch */
     const char *context;     /* of a line: "in load, called at apps.py:44"; or NULL */
+    bool has_line_number;    /* of a line: if not, its name is only that of a function */
 };
 
 struct cause_list {

@@ -2,6 +2,7 @@
 #include "analysis/explain/jump_targets.h"
 #include "analysis/explain/launch_latency.h"
 #include "analysis/explain/prose.h"
+#include "analysis/explain/step_prose.h"
 #include "report/stats.h"
 
 #include "tests/analysis/runs.h"
@@ -287,12 +288,43 @@ static void openacc_regions_come_with_their_gpu_time_and_bytes(void **state) {
     trace_close(trace);
 }
 
+/* The GPU waits while the host is inside the range "load", and `site` then launches a kernel. */
+static void assert_wait_is_named(struct frame site, const char *words) {
+    struct builder run = build_run(300 * MS);
+    uint32_t stack = writer_frame(run.writer, &site);
+    for (int64_t ns = 9 * MS; ns < 300 * MS; ns += 10 * MS) {
+        add_range(&run, "load", ns - 8 * MS, 8 * MS);
+        add_with_stack(
+            &run, LANE_API, styled(EVENT_API, API_RUNTIME, "cudaLaunchKernel"),
+            (struct new_event){0, 0, ns, ns + 5 * US, ++run.correlation, 0, .stack = stack});
+        add_kernel(&run, "work", ns + 10 * US, 900 * US);
+    }
+    struct trace *trace = finish_run(&run);
+    struct profile *profile = profile_of(trace);
+    char *headline = step_headline(profile);
+    assert_contains(headline, words);
+    free(headline);
+    profile_free(profile);
+    trace_close(trace);
+}
+
+static void a_wait_is_named_by_its_line_or_else_by_its_range(void **state) {
+    (void)state;
+    assert_wait_is_named((struct frame){0, FRAME_NATIVE, "step", "solver.cu", 12, "/home/u/solver"},
+                         "mostly between calls at solver.cu:12");
+    assert_wait_is_named((struct frame){0, FRAME_NATIVE, "step", NULL, UNKNOWN, "/home/u/solver"},
+                         "mostly inside \"load\"");
+    assert_wait_is_named((struct frame){0, FRAME_NATIVE, "step2", NULL, UNKNOWN, "/home/u/solver"},
+                         "mostly inside \"load\"");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_story_sums_to_what_a_cpu_timer_reads),
         cmocka_unit_test(every_story_of_the_solver_adds_up),
         cmocka_unit_test(event_records_enclose_work_and_gaps),
         cmocka_unit_test(a_gap_names_the_function_of_the_thread_that_ends_it),
+        cmocka_unit_test(a_wait_is_named_by_its_line_or_else_by_its_range),
         cmocka_unit_test(idle_time_in_a_profiler_step_goes_to_its_operator),
         cmocka_unit_test(within_takes_work_that_any_thread_launched_meanwhile),
         cmocka_unit_test(the_straggler_is_the_rank_that_the_others_wait_for),

@@ -354,13 +354,6 @@ static void threads_that_take_turns_are_one_chain(void **state) {
     subject_free(&subject);
 }
 
-static void add_with_stack(struct builder *run, enum lane_kind lane, struct event_type type,
-                           struct new_event event) {
-    event.lane = writer_host_lane(run->writer, lane, run->process, run->thread, NULL);
-    event.type = writer_type(run->writer, &type);
-    writer_event(run->writer, &event);
-}
-
 /* In each step, lines 5 and 55 of a Python program work for 3 and 6 ms and then launch a kernel. */
 static struct trace *sampled_python_run(void) {
     struct builder run = build_run(300 * MS);

@@ -59,6 +59,13 @@ static inline void add_host(struct builder *run, enum lane_kind lane, struct eve
                             type.kind == EVENT_API ? ++run->correlation : UNKNOWN, value});
 }
 
+static inline void add_with_stack(struct builder *run, enum lane_kind lane, struct event_type type,
+                                  struct new_event event) {
+    event.lane = writer_host_lane(run->writer, lane, run->process, run->thread, NULL);
+    event.type = writer_type(run->writer, &type);
+    writer_event(run->writer, &event);
+}
+
 static inline struct event_type styled(enum event_kind kind, enum event_style style,
                                        const char *name) {
     struct event_type type = event_type_of(kind, name);

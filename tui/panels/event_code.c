@@ -26,7 +26,7 @@ static int64_t host_event(const struct viewer *viewer, int side) {
 
 static void add_line(struct shown_run *run, struct sheet *sheet, uint32_t site) {
     const struct frame *frame = trace_frame(run->trace, site);
-    bool has_line = frame->file && frame->line != UNKNOWN;
+    bool has_line = frame_has_line(frame);
     const char *name = stacks_facts(run->stacks, site)->name;
     panel_begin_fact(sheet, has_line ? "Line" : "Called in");
     sheet_text(sheet, ROLE_HEADING, stacks_place(run->stacks, site));
