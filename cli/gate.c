@@ -88,6 +88,11 @@ static bool can_judge(const struct invocation *call, double limit, const struct 
     if (side == SIDE_COUNT)
         return true;
     const struct leeway *leeway = &time->leeway[side];
+    if (leeway->holds_less_work && !leeway->is_open)
+        return fail(error,
+                    "--fail-if-slower cannot judge by totals, as %c's window holds less work "
+                    "than %c's; --gate step compares their steps",
+                    'A' + side, 'A' + !side);
     return fail(error, "%s: --fail-if-slower cannot judge a recording that is incomplete: %s",
                 call->operands.items[leeway->run < call->operands.count ? leeway->run : 0],
                 leeway->why);

@@ -106,14 +106,24 @@ static bool has_windows(const struct profile *profile) {
     return false;
 }
 
+/* Whether the last window had closed, for good, before the cut. */
+static bool comes_after_windows(const struct profile *profile, const struct run_lack *cut) {
+    if (cut->size.start_ns > profile->run.wall_ns)
+        return has_windows(profile);
+    array_for_each (gap, &profile->lacks)
+        if (lack_hides(gap) == UNSEEN_NOT_RECORDED && gap->size.rank == UNKNOWN &&
+            gap->size.start_ns < cut->size.start_ns && gap->size.end_ns >= profile->run.wall_ns)
+            return true;
+    return false;
+}
+
 /* Whether it can touch the measure at all. The wall time does not depend on the GPU's records. */
 static bool matters(const struct weighing *of, const struct run_lack *lack) {
     bool is_wall = of->measure == MEASURE_WALL;
     if (lack->code == NOTE_SAMPLES_DROPPED || !scope_has_lack(&of->own->scope, lack))
         return false;
-    if (lack->code == NOTE_CUT_SHORT && lack->size.start_ns > of->own->run.wall_ns &&
-        has_windows(of->own))
-        return false; /* the window had closed by then */
+    if (lack->code == NOTE_CUT_SHORT && comes_after_windows(of->own, lack))
+        return false;
     if (lack->code == NOTE_GPU_NOT_TRACED || lack->code == NOTE_GPU_NOT_UNDERSTOOD)
         return !is_wall;
     bool is_of_records = lack->code == NOTE_RECORDS_DROPPED || lack->code == NOTE_EVENTS_LEFT_OUT ||
@@ -217,7 +227,8 @@ struct leeway leeway_of(const struct profile *own, const struct profile *other,
     struct leeway *leeway = &of.leeway;
     sum_add(&leeway->high_ns, cost_of_records(&of));
     sum_add(&leeway->high_ns, cost_of_edges(&of));
-    if (!leeway->why && own->scope.window.is_set && cost_of_edges(&of))
+    leeway->holds_less_work = !leeway->why && own->scope.window.is_set && cost_of_edges(&of);
+    if (leeway->holds_less_work)
         leeway->why = "Its window holds less work than the other, so their totals do not compare.";
     if (!leeway->why && leeway->high_ns)
         leeway->why = "Some launches have no record on the GPU, so some of its time was not seen.";

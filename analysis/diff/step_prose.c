@@ -142,7 +142,7 @@ static void add_limit(struct buffer *text, const struct diff *mean) {
         buffer_add_text(text, ". The host no longer limits the step: the GPU is");
     else
         buffer_add_text(text, ". The GPU waits less for the host, but is still");
-    buffer_printf(text, " idle for %.0f%% of B's step, and %.0f%% of A's",
+    buffer_printf(text, " idle for %.0f%% of B's mean step, and %.0f%% of A's",
                   idle_percent(mean, SIDE_B), idle_percent(mean, SIDE_A));
 }
 
@@ -226,8 +226,7 @@ static char *headline_of(const struct diff *diff, const struct diff_request *req
     buffer_printf(&text, ": %s to %s", units_duration(time->ns[SIDE_A]).text,
                   units_duration(time->ns[SIDE_B]).text);
     for (int side = 0; side < SIDE_COUNT; side++) {
-        const struct profile *profile = diff->first[side];
-        if (profile->run.state != RUN_COMPLETE && !profile->scope.window.is_finished) {
+        if (diff->first[side]->run.state != RUN_COMPLETE && time->leeway[side].is_open) {
             buffer_printf(&text, ", but %c is incomplete", 'A' + side);
             return buffer_take(&text);
         }

@@ -17,7 +17,7 @@ struct scope_window {
     bool is_set;
     int64_t number;         /* from 0, or LAST_WINDOW */
     int64_t from_ns, to_ns; /* profile_get sets these, the number, and the scope's range */
-    bool is_finished;       /* and this: though the run may lack its end, this window is whole */
+    bool is_finished;       /* and this: the job goes on, but has written all of this window */
 };
 
 /* A zeroed one is the whole run. Patterns are PCRE2, and ignore case unless they hold a capital. */

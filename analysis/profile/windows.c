@@ -100,11 +100,15 @@ struct stretches windows_of(const struct trace *trace) {
     return find_windows(trace, &rested_ns);
 }
 
-static bool choose(const struct stretches *windows, struct scope *scope, struct error *error) {
+static bool choose(const struct stretches *windows, bool is_live, struct scope *scope,
+                   struct error *error) {
     int64_t count = (int64_t)windows->count;
     int64_t number = scope->window.number == LAST_WINDOW ? count - 1 : scope->window.number;
     if (count == 0)
-        return fail(error, "--window: nothing was recorded");
+        return fail(error, "--window: %s",
+                    is_live ? "nothing has been recorded yet; a window "
+                              "shows about a second after it opens"
+                            : "nothing was recorded");
     if (number >= count)
         return fail(error, "--window: there is no window %s; the %s is %s",
                     units_count(number).text, count == 1 ? "only one" : "last",
@@ -117,18 +121,6 @@ static bool choose(const struct stretches *windows, struct scope *scope, struct 
     return true;
 }
 
-/* Whether all that is missing of the run's end is known to come after the time. */
-static bool is_cut_only_after(const struct trace *trace, int64_t time_ns) {
-    struct interner text = {0};
-    struct lack_list lacks = {0};
-    lacks_of_notes(trace, false, &text, &lacks);
-    const struct run_lack *first = lacks_find(&lacks, NOTE_CUT_SHORT);
-    bool is_after = !first || (first->size.start_ns != UNKNOWN && first->size.start_ns >= time_ns);
-    array_free(&lacks);
-    interner_free(&text);
-    return is_after;
-}
-
 bool windows_resolve(const struct trace *trace, struct scope *scope, struct error *error) {
     if (!scope->window.is_set)
         return true;
@@ -136,11 +128,10 @@ bool windows_resolve(const struct trace *trace, struct scope *scope, struct erro
         return fail(error, "it holds durations but no start times, so --window cannot apply");
     int64_t rested_ns = 0;
     struct stretches windows = find_windows(trace, &rested_ns);
-    bool ok = choose(&windows, scope, error);
-    int64_t to_ns = scope->window.to_ns;
+    bool is_live = trace_run(trace)->state == RUN_LIVE;
+    bool ok = choose(&windows, is_live, scope, error);
     scope->window.is_finished =
-        ok && is_cut_only_after(trace, to_ns) &&
-        (trace_run(trace)->state != RUN_LIVE || rested_ns - to_ns >= WRITTEN_AFTER_NS);
+        ok && is_live && rested_ns - scope->window.to_ns >= WRITTEN_AFTER_NS;
     array_free(&windows);
     return ok;
 }

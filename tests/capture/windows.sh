@@ -68,6 +68,7 @@ case_triggers_open_windows() {
     same "$(cat said)" 'cuview: recording nothing until you run: cuview trigger run.db'
     await answers "select count(*) from notes where text like '%until cuview trigger%'" 1
     "$CUVIEW" summary run.db | tr '\n' ' ' | grep -q 'Nothing is recorded until .cuview trigger. opens'
+    refused 1 'nothing has been recorded yet' "$CUVIEW" summary run.db --window 0
     [ ! -s switches ]
     window
     same "$(head -n 1 triggered)" 'A window of 400.0 ms opens within a second.'

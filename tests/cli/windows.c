@@ -76,6 +76,8 @@ static void two_are_compared_by_the_step(void **state) {
     assert_int_equal(gate_of(files->a, files->a, "--gate step --window 2 --window 0"), 0);
     /* Both last as long, but B holds less work: their spans must not pass for the same. */
     assert_int_equal(gate_of(files->a, files->a, "--window 0 --window 2"), 1);
+    assert_prints(state, "diff a.db --window 0 --window 2 --fail-if-slower 5", "",
+                  "B's window holds less work than A's; --gate step compares");
 }
 
 /* Each rank is known to have recorded nothing for so long after the last window. Saving ends a
@@ -125,6 +127,17 @@ static void a_window_that_closed_before_a_kill_is_complete(void **state) {
     assert_prints(state, "diff a.db --window 0 --window 2 --format json | grep headline",
                   "but B is incomplete", "");
     assert_int_equal(gate_of(files->a, files->a, "--window 0"), 0);
+}
+
+static void a_window_is_as_complete_when_it_is_saved(void **state) {
+    const struct files *files = *state;
+    save_killed_job(state, 2 * HOUR + WINDOW - MS);
+    assert_prints(state, "import a.db --window 0 -o b.db", "", "");
+    assert_prints(state, "import a.db --window 2 -o c.db", "", "");
+    assert_int_equal(gate_of(files->b, files->b, "--gate step"), 0);
+    assert_prints(state, "diff b.db b.db --format json | grep headline",
+                  "10.0 ms to 10.0 ms. Kernels", "");
+    assert_int_equal(gate_of(files->b, files->c, "--gate step"), 1);
 }
 
 static void a_loss_with_no_known_time_may_lie_in_any_window(void **state) {
@@ -268,6 +281,7 @@ int main(void) {
         TEST(two_are_compared_by_the_step),
         TEST(a_closed_window_of_a_running_job_is_complete),
         TEST(a_window_that_closed_before_a_kill_is_complete),
+        TEST(a_window_is_as_complete_when_it_is_saved),
         TEST(a_loss_with_no_known_time_may_lie_in_any_window),
         TEST(a_window_lasts_while_any_rank_records),
         TEST(a_step_range_that_an_edge_cuts_is_left_out),
