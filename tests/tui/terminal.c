@@ -176,6 +176,18 @@ static void suspending_and_coming_back(void **state) {
     assert_shell_is_usable(pane, "0");
 }
 
+/* Ctrl-S holds the frame up, as a slow connection does. */
+static void suspending_in_the_middle_of_a_frame(void **state) {
+    struct pane *pane = ready_pane(state);
+    pid_t pid = start_viewer(pane, "");
+    send_keys(pane, "C-s 3");
+    sleep(1);
+    kill(pid, SIGTSTP);
+    send_keys(pane, "C-q");
+    assert_shell_is_usable(pane, "148");
+    kill(pid, SIGKILL);
+}
+
 /* bash would mend the modes after a signal, but not the screen, the cursor or the mouse. */
 static void a_crash_leaves_a_usable_shell(void **state) {
     static const struct {
@@ -253,10 +265,15 @@ static void a_bad_file_leaves_the_terminal_alone(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        in_pane(keys_mouse_and_resizing),        in_pane(odd_terminals_and_locales),
-        in_pane(the_built_in_description_draws), in_pane(suspending_and_coming_back),
-        in_pane(a_crash_leaves_a_usable_shell),  in_pane(a_dropped_connection_leaves_no_process),
-        in_pane(an_idle_viewer_never_wakes),     in_pane(a_bad_file_leaves_the_terminal_alone),
+        in_pane(keys_mouse_and_resizing),
+        in_pane(odd_terminals_and_locales),
+        in_pane(the_built_in_description_draws),
+        in_pane(suspending_and_coming_back),
+        in_pane(suspending_in_the_middle_of_a_frame),
+        in_pane(a_crash_leaves_a_usable_shell),
+        in_pane(a_dropped_connection_leaves_no_process),
+        in_pane(an_idle_viewer_never_wakes),
+        in_pane(a_bad_file_leaves_the_terminal_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -99,6 +99,15 @@ static void free_terminal(struct terminal *terminal) {
     free(terminal);
 }
 
+/* If ncurses finds SIGTSTP at its default, it ignores the signal whenever it draws from then on,
+ * and a Ctrl-Z during a frame is lost. */
+static SCREEN *new_screen(const char *name, FILE *input) {
+    void (*on_suspend)(int) = signal(SIGTSTP, SIG_IGN);
+    SCREEN *screen = newterm(name, stdout, input);
+    (void)signal(SIGTSTP, on_suspend);
+    return screen;
+}
+
 static bool start_curses(struct terminal *terminal, struct error *error) {
     struct termios shell_modes;
     terminal->input = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
@@ -109,7 +118,7 @@ static bool start_curses(struct terminal *terminal, struct error *error) {
     unsetenv("COLUMNS"); /* ncurses would take these as a fixed size */
     unsetenv("LINES");
     const char *name = terminfo_choose(STDOUT_FILENO);
-    terminal->screen = name ? newterm(name, stdout, terminal->input) : NULL;
+    terminal->screen = name ? new_screen(name, terminal->input) : NULL;
     if (!terminal->screen)
         return fail(error, "this terminal cannot place its cursor: set TERM=xterm-256color, or "
                            "try 'cuview snapshot'");
