@@ -50,20 +50,18 @@ static inline struct builder build_run(int64_t wall_ns) {
     return run;
 }
 
-static inline void add_host(struct builder *run, enum lane_kind lane, struct event_type type,
-                            int64_t start_ns, int64_t ns, int64_t value) {
-    writer_event(
-        run->writer,
-        &(struct new_event){writer_host_lane(run->writer, lane, run->process, run->thread, NULL),
-                            writer_type(run->writer, &type), start_ns, start_ns + ns,
-                            type.kind == EVENT_API ? ++run->correlation : UNKNOWN, value});
-}
-
 static inline void add_with_stack(struct builder *run, enum lane_kind lane, struct event_type type,
                                   struct new_event event) {
     event.lane = writer_host_lane(run->writer, lane, run->process, run->thread, NULL);
     event.type = writer_type(run->writer, &type);
     writer_event(run->writer, &event);
+}
+
+static inline void add_host(struct builder *run, enum lane_kind lane, struct event_type type,
+                            int64_t start_ns, int64_t ns, int64_t value) {
+    int64_t correlation = type.kind == EVENT_API ? ++run->correlation : UNKNOWN;
+    add_with_stack(run, lane, type,
+                   (struct new_event){0, 0, start_ns, start_ns + ns, correlation, value});
 }
 
 static inline struct event_type styled(enum event_kind kind, enum event_style style,
