@@ -1,5 +1,6 @@
 #include "cli/gate.h"
 
+#include "analysis/diff/leeway.h"
 #include "analysis/math/sums.h"
 #include "base/units.h"
 
@@ -88,7 +89,7 @@ static bool can_judge(const struct invocation *call, double limit, const struct 
     if (side == SIDE_COUNT)
         return true;
     const struct leeway *leeway = &time->leeway[side];
-    if (leeway->holds_less_work && !leeway->is_open)
+    if (leeway_is_of_less_work(leeway))
         return fail(error,
                     "--fail-if-slower cannot judge by totals, as %c's window holds less work "
                     "than %c's; --gate step compares their steps",

@@ -38,7 +38,6 @@ struct leeway {
     bool is_open;            /* a run lacks more than can be measured, such as its end or a rank */
     const char *why;         /* a sentence on the gravest lack; NULL if there is none */
     size_t run;              /* that has it, as an index into the request's profiles */
-    bool holds_less_work;    /* all that `why` says: nothing of its window is missing */
 };
 
 /* One figure of both sides. */

@@ -29,7 +29,6 @@ static struct leeway leeway_of_side(const struct diff *diff, const struct diff_r
         if (one.why && weight_of(&one) > gravest) {
             gravest = weight_of(&one);
             all.why = one.why;
-            all.holds_less_work = one.holds_less_work;
             all.run = run;
         }
     }

@@ -7,6 +7,9 @@ enum {
     MEDIAN_ONE_IN = 10, /* of the work: a median step is not moved by the loss of less */
 };
 
+static const char less_work[] =
+    "Its window holds less work than the other, so their totals do not compare.";
+
 /* Some GPU work of a run. */
 struct work {
     int64_t count, sum_ns, longest_ns;
@@ -226,10 +229,10 @@ struct leeway leeway_of(const struct profile *own, const struct profile *other,
             take(&of, lack);
     struct leeway *leeway = &of.leeway;
     sum_add(&leeway->high_ns, cost_of_records(&of));
-    sum_add(&leeway->high_ns, cost_of_edges(&of));
-    leeway->holds_less_work = !leeway->why && own->scope.window.is_set && cost_of_edges(&of);
-    if (leeway->holds_less_work)
-        leeway->why = "Its window holds less work than the other, so their totals do not compare.";
+    int64_t edges_ns = cost_of_edges(&of);
+    sum_add(&leeway->high_ns, edges_ns);
+    if (!leeway->why && own->scope.window.is_set && edges_ns)
+        leeway->why = less_work;
     if (!leeway->why && leeway->high_ns)
         leeway->why = "Some launches have no record on the GPU, so some of its time was not seen.";
     if (measure == MEASURE_WALL && has_windows(own) && !own->work_count && !other->work_count) {
@@ -244,4 +247,8 @@ struct leeway leeway_of(const struct profile *own, const struct profile *other,
             "it has fewer ranks than the other run, and nothing says that its job had no more";
     }
     return *leeway;
+}
+
+bool leeway_is_of_less_work(const struct leeway *leeway) {
+    return leeway->why == less_work;
 }

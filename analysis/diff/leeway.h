@@ -17,5 +17,7 @@ enum measure {
  * costs, and how much of it to expect. The sentence is the profile's, or static. */
 struct leeway leeway_of(const struct profile *own, const struct profile *other,
                         enum measure measure);
+/* Whether the run's window is whole, and only holds less work than the other's. */
+bool leeway_is_of_less_work(const struct leeway *leeway);
 
 #endif

@@ -80,6 +80,18 @@ static void two_are_compared_by_the_step(void **state) {
                   "B's window holds less work than A's; --gate step compares");
 }
 
+static void fewer_ranks_are_not_told_as_less_work(void **state) {
+    const struct files *files = *state;
+    for (int ranks = 1; ranks <= 2; ranks++) {
+        struct made_run run = {.wall_ns = HOUR, .is_of_windows = true, .has_ranks = true};
+        for (int rank = 0; rank < ranks; rank++)
+            add_window(&run, rank, 0, 0, 5 * MS, 0);
+        add_gap(&run, UNKNOWN, WINDOW, HOUR);
+        saved(run, ranks == 2 ? files->a : files->b);
+    }
+    assert_prints(state, "diff a.db b.db --window 0 --fail-if-slower 5", "", "fewer ranks");
+}
+
 /* Each rank is known to have recorded nothing for so long after the last window. Saving ends a
  * live run, so its state is set afterwards. */
 static void save_job_in_progress(void **state, int64_t rest_of_0_ns, int64_t rest_of_1_ns) {
@@ -279,6 +291,7 @@ int main(void) {
         TEST(they_are_listed_with_their_steps),
         TEST(one_is_a_run_of_its_own),
         TEST(two_are_compared_by_the_step),
+        TEST(fewer_ranks_are_not_told_as_less_work),
         TEST(a_closed_window_of_a_running_job_is_complete),
         TEST(a_window_that_closed_before_a_kill_is_complete),
         TEST(a_window_is_as_complete_when_it_is_saved),
