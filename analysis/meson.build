@@ -65,6 +65,7 @@ sources += files(
   'loop/step_profile.c',
   'loop/step_ranges.c',
   'loop/step_rows.c',
+  'loop/uneven_findings.c',
   'math/distribution.c',
   'math/median.c',
   'math/occupancy.c',

@@ -4,6 +4,7 @@
 #include "analysis/loop/slow_steps.h"
 #include "analysis/loop/steadiness.h"
 #include "analysis/loop/step_findings.h"
+#include "analysis/loop/uneven_findings.h"
 #include "analysis/pass/communication.h"
 #include "analysis/pass/energy.h"
 #include "analysis/pass/findings.h"
@@ -194,7 +195,8 @@ static bool finish(struct pass *pass, void *state, struct error *error) {
     loop->energy = energy_measure(pass, loop->steady_start_ns, loop->end_ns);
     loop->steady = loop_steady_profile(pass, loop, error);
     if (!loop->steady || !split_steps(pass, loop, error) ||
-        !slow_steps_find(pass, &found->steps, loop, error))
+        !slow_steps_find(pass, &found->steps, loop, error) ||
+        !uneven_findings_mark(pass, loop, error))
         return false;
     array_for_each (row, &loop->steady->rows)
         if ((row->kind == EVENT_KERNEL || row->kind == EVENT_GRAPH) &&
@@ -278,7 +280,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector loop_collector = {
     .name = "loop",
-    .version = 7,
+    .version = 8,
     .detail = PROFILE_OVERVIEW,
     .needs = {&steps_collector, &time_collector, &threads_collector, &findings_collector},
     .finish = finish,

@@ -185,25 +185,16 @@ static const char *blame_code(struct pass *pass, struct buffer *text,
                  "GPU work.";
 }
 
-/* NULL unless one pause is most of the active span, or of what several steps lose. */
-static const char *blame_pause(struct pass *pass, struct buffer *text,
+/* NULL unless one pause is most of the active span. In a loop, that makes a slow step. */
+static const char *blame_pause(const struct profile *profile, struct buffer *text,
                                const struct host_time *time) {
-    const struct profile *profile = pass->profile;
     const struct cause *largest = cause_largest(&time->causes, true);
-    int64_t ns = largest ? largest->longest.end_ns - largest->longest.start_ns : 0;
-    bool is_most =
-        profile->step_count > 2
-            ? ns > time->ns / 4 * 3
-            : !profile->step_count && breakdown_one_long_pause(&profile->breakdown, &time->causes);
-    if (!largest || !is_most)
+    if (!largest || profile->step_count ||
+        !breakdown_one_long_pause(&profile->breakdown, &time->causes))
         return NULL;
-    struct quantity start = units_duration(largest->longest.start_ns);
-    if (profile->step_count) {
-        buffer_printf(text, " That is a mean: most of it is one pause of %s, at %s.",
-                      units_duration(ns).text, start.text);
-        return "See what the program does in that pause: the other steps do not have it.";
-    }
-    buffer_printf(text, " One pause, at %s, is %s of that.", start.text, units_duration(ns).text);
+    buffer_printf(text, " One pause, at %s, is %s of that.",
+                  units_duration(largest->longest.start_ns).text,
+                  units_duration(largest->longest.end_ns - largest->longest.start_ns).text);
     return "If that pause is set-up, judge the rest alone with --range or --within.";
 }
 
@@ -229,7 +220,7 @@ static void check_starved(struct pass *pass) {
     const char *advice = mpi_ns > time.ns / 2 ? blame_mpi(pass, &text, mpi_ns)
                                               : advice_on_code(pass, &time, evidence,
                                                                blame_code(pass, &text, &time));
-    const char *pause_advice = blame_pause(pass, &text, &time);
+    const char *pause_advice = blame_pause(profile, &text, &time);
     int64_t together_ns = profile->breakdown.parts[PART_IDLE_HOST];
     if (profile->devices.count && together_ns < time.ns - time.ns / 20)
         buffer_printf(&text, " All GPUs are idle in host code at once for %s.",

@@ -41,7 +41,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector findings_collector = {
     .name = "findings",
-    .version = 12,
+    .version = 13,
     .detail = PROFILE_OVERVIEW,
     .needs = {&rows_collector, &totals_collector, &launches_collector, &time_collector,
               &first_use_collector, &threads_collector, &communication_collector,

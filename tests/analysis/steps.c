@@ -63,6 +63,29 @@ static void warm_up_is_left_out_and_slow_steps_are_explained(void **state) {
     trace_close(trace);
 }
 
+static void check_idle_finding(struct variation how, const char *words, bool has) {
+    struct trace *trace = run_loop(1, how);
+    struct profile *profile = profile_of(trace);
+    const struct finding *finding = finding_by_id(&profile->loop->findings, "gpu-starved");
+    assert_non_null(finding);
+    if ((strstr(finding->text, words) != NULL) != has)
+        test_failed("\"%s\" is %s: %s", words, has ? "missing from" : "in", finding->text);
+    profile_free(profile);
+    trace_close(trace);
+}
+
+/* Each save leaves the GPU idle for 3 ms. */
+static void a_finding_says_when_it_is_mostly_of_slow_steps(void **state) {
+    (void)state;
+    struct variation how = usual;
+    how.saves_every = 60;
+    check_idle_finding(how, "% of it is in step 59.", true);
+    how.saves_every = 30;
+    check_idle_finding(how, "% of it is in 3 slow steps.", true);
+    how.host_ns = 300 * US;
+    check_idle_finding(how, "That is a mean", false);
+}
+
 static void a_change_of_level_is_no_row_of_slow_steps(void **state) {
     (void)state;
     struct variation how = usual;
@@ -235,6 +258,7 @@ static void runs_of_one_build_do_not_differ_by_the_step(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(warm_up_is_left_out_and_slow_steps_are_explained),
+        cmocka_unit_test(a_finding_says_when_it_is_mostly_of_slow_steps),
         cmocka_unit_test(a_change_of_level_is_no_row_of_slow_steps),
         cmocka_unit_test(a_faster_step_is_weighed_against_its_set_up),
         cmocka_unit_test(only_a_step_that_the_host_limits_is_allowed_host_noise),

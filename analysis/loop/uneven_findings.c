@@ -1,0 +1,67 @@
+#include "analysis/loop/uneven_findings.h"
+
+#include "analysis/loop/step_profile.h"
+#include "analysis/math/sums.h"
+#include "analysis/pass/findings.h"
+#include "base/units.h"
+
+enum {
+    TIMES_THE_MEAN = 3, /* a step with less of a finding has only its share */
+};
+
+/* The slow steps that have far more than their share of one finding. */
+struct outliers {
+    int64_t count, last_number, ns;
+    bool have_evidence; /* else a finding of that id may be about another kernel or rank there */
+};
+
+static void add_step(struct outliers *outliers, const struct finding *finding,
+                     const struct profile *step) {
+    const struct finding *own = finding_by_id(&step->findings, finding->id);
+    own = own ? own : finding_by_id(&step->minor_findings, finding->id);
+    if (!own || own->cost_ns / TIMES_THE_MEAN <= finding->step_cost_ns)
+        return;
+    outliers->count++;
+    outliers->last_number = step->scope.first_step;
+    sum_add(&outliers->ns, own->cost_ns);
+    outliers->have_evidence |= own->evidence.event == finding->evidence.event &&
+                               own->evidence.start_ns == finding->evidence.start_ns;
+}
+
+static void mark(struct profile *steady, struct finding *finding, const struct outliers *outliers) {
+    if (!outliers->have_evidence || outliers->ns <= finding->cost_ns / 2)
+        return;
+    double percent = percent_of(min_i64(outliers->ns, finding->cost_ns), finding->cost_ns);
+    char *text = outliers->count == 1
+                     ? xasprintf("%s That is a mean: %.0f%% of it is in step %s.", finding->text,
+                                 percent, units_count(outliers->last_number).text)
+                     : xasprintf("%s That is a mean: %.0f%% of it is in %s slow steps.",
+                                 finding->text, percent, units_count(outliers->count).text);
+    finding->text = profile_text(steady, text);
+    free(text);
+}
+
+bool uneven_findings_mark(struct pass *pass, struct loop *loop, struct error *error) {
+    static const struct collector *const collectors[] = {&findings_collector, NULL};
+    struct profile *steady = loop->steady;
+    struct finding_list *findings = &steady->findings;
+    if (findings->count == 0 || steady->step_count <= TIMES_THE_MEAN)
+        return true;
+    struct outliers *outliers = xcalloc(findings->count, sizeof *outliers);
+    bool ok = true;
+    array_for_each (slow, &loop->slow) {
+        const struct step *step = &slow->step;
+        if (!ok || step->number < steady->scope.first_step ||
+            step->number > steady->scope.last_step)
+            continue;
+        struct profile *own = step_profile_new(pass, step, step, collectors, error);
+        ok = own != NULL;
+        for (size_t i = 0; ok && i < findings->count; i++)
+            add_step(&outliers[i], &findings->items[i], own);
+        profile_free(own);
+    }
+    for (size_t i = 0; ok && i < findings->count; i++)
+        mark(steady, &findings->items[i], &outliers[i]);
+    free(outliers);
+    return ok;
+}
