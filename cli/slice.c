@@ -79,6 +79,19 @@ static bool keeps(void *context, const struct event *event) {
     return is_chosen(slice, event) && (kind != LANE_API || !launches_other_work(slice, event));
 }
 
+/* A gap between windows that the part does not reach is in what note_rest tells of. */
+static bool keeps_note(void *context, const struct note *note) {
+    const struct slice *slice = context;
+    const struct lack *gap = &note->lack;
+    if (note->code != NOTE_TIME_NOT_RECORDED || gap->start_ns == UNKNOWN || gap->start_ns < 0 ||
+        gap->end_ns == UNKNOWN || gap->end_ns > trace_run(slice->trace)->wall_ns)
+        return true;
+    array_for_each (kept, &slice->kept)
+        if (kept->first_ns < gap->end_ns && gap->start_ns < kept->last_ns)
+            return true;
+    return false;
+}
+
 static void note_rest(struct writer *writer, const struct slice *slice) {
     int64_t from_ns = 0, wall_ns = trace_run(slice->trace)->wall_ns;
     for (size_t i = 0; i <= slice->kept.count; i++) {
@@ -116,7 +129,8 @@ static bool copy_slice(struct writer *writer, struct trace *trace, const struct 
         find_stretches(&slice, &times);
     ok =
         ok && (slice.kept.count || fail(error, "no range that --within matches lies in that time"));
-    ok = ok && merge_copy(writer, trace, &(struct merge_filter){keeps, &slice}, progress, error);
+    const struct merge_filter filter = {keeps, keeps_note, &slice};
+    ok = ok && merge_copy(writer, trace, &filter, progress, error);
     if (ok) {
         note_rest(writer, &slice);
         note_active_span(writer, &slice);

@@ -297,6 +297,7 @@ static void copy_notes(struct merge *merge, struct copy *copy) {
     for (uint32_t id = 1; id <= trace_counts(copy->trace)->notes; id++) {
         struct note note = *trace_note(copy->trace, id);
         if ((part->name && is_of_whole_job(&note)) ||
+            (part->filter && !part->filter->keeps_note(part->filter->context, &note)) ||
             (note.code == NOTE_TIME_NOT_RECORDED && !clip_to_window(part, &note.lack)))
             continue;
         note.lack.start_ns = moved(copy, note.lack.start_ns);

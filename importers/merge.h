@@ -7,6 +7,7 @@
 
 struct merge_filter {
     bool (*keeps)(void *context, const struct event *event);
+    bool (*keeps_note)(void *context, const struct note *note);
     void *context;
 };
 

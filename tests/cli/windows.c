@@ -152,6 +152,19 @@ static void a_window_is_as_complete_when_it_is_saved(void **state) {
     assert_int_equal(gate_of(files->b, files->c, "--gate step"), 1);
 }
 
+#define GAPS "select 'gaps: ' || count(*) from notes where text = 'what the source says'"
+
+static void a_saved_part_tells_only_of_the_gaps_in_it(void **state) {
+    const struct files *files = *state;
+    saved(three_windows(), files->a);
+    assert_prints(state, "import a.db --window 1 -o b.db", "", "");
+    assert_prints(state, "import a.db --range 0s:3601s -o c.db", "", "");
+    assert_prints(state, "query b.db \"" GAPS "\"", "gaps: 0", "");
+    assert_prints(state, "query c.db \"" GAPS "\"", "gaps: 2", "");
+    assert_prints(state, "import a.db --range 0s:1s -o c.db --force", "", "");
+    assert_prints(state, "query c.db \"" GAPS "\"", "gaps: 1", "");
+}
+
 static void a_loss_with_no_known_time_may_lie_in_any_window(void **state) {
     const struct files *files = *state;
     save_killed_job(state, UNKNOWN);
@@ -295,6 +308,7 @@ int main(void) {
         TEST(a_closed_window_of_a_running_job_is_complete),
         TEST(a_window_that_closed_before_a_kill_is_complete),
         TEST(a_window_is_as_complete_when_it_is_saved),
+        TEST(a_saved_part_tells_only_of_the_gaps_in_it),
         TEST(a_loss_with_no_known_time_may_lie_in_any_window),
         TEST(a_window_lasts_while_any_rank_records),
         TEST(a_step_range_that_an_edge_cuts_is_left_out),
