@@ -6,6 +6,7 @@
 
 enum {
     NAMED_STEPS = 8,
+    NEARBY_STEPS = 64,
     MOST_INTERVALS = 1024, /* distinct ones between slow steps */
     FEWEST_RECURRENCES = 3,
     SMALLEST_PART_ONE_IN = 5, /* of the extra time */
@@ -203,6 +204,22 @@ static void list_slow_steps(const struct steps *steps, struct loop *loop) {
     map_free(&intervals);
 }
 
+/* Of a few selected steps, the typical one may itself be slow. Then it is the steady step nearby
+ * that is closest to the median there. */
+static struct step usual_step(const struct steps *steps, const struct loop *loop) {
+    struct step best = loop->typical;
+    if (best.kind != STEP_SLOW)
+        return best;
+    int64_t median_ns = steps->blocks.items[steps_block_of(steps, best.number)].median_ns;
+    struct step_cursor cursor = steps_from(steps, max_i64(best.number - NEARBY_STEPS, 0));
+    for (struct step step;
+         steps_next(&cursor, &step) && step.number <= loop->typical.number + NEARBY_STEPS;)
+        if (step.kind == STEP_STEADY &&
+            llabs(step_duration(&step) - median_ns) < llabs(step_duration(&best) - median_ns))
+            best = step;
+    return best;
+}
+
 /* The slowest are looked into first, for as many events as a loop's profile may walk. */
 bool slow_steps_find(struct pass *pass, const struct steps *steps, struct loop *loop,
                      struct error *error) {
@@ -210,8 +227,8 @@ bool slow_steps_find(struct pass *pass, const struct steps *steps, struct loop *
     list_slow_steps(steps, loop);
     if (loop->slow.count == 0)
         return true;
-    struct profile *typical =
-        step_profile_new(pass, &loop->typical, &loop->typical, no_more, error);
+    const struct step usual = usual_step(steps, loop);
+    struct profile *typical = step_profile_new(pass, &usual, &usual, no_more, error);
     bool ok = typical != NULL;
     int64_t events = 0;
     array_for_each (slow, &loop->slow) {
@@ -232,6 +249,9 @@ bool slow_steps_find(struct pass *pass, const struct steps *steps, struct loop *
 }
 
 char *slow_steps_cost_text(const struct loop *loop) {
+    if (loop->step_count == 1)
+        return xasprintf("It takes %s more than the steps around it",
+                         units_duration(loop->slow_excess_ns).text);
     struct buffer text = {0};
     buffer_printf(&text, "%s slow step%s", units_count(loop->slow_count).text,
                   plural_s(loop->slow_count));

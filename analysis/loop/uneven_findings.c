@@ -6,12 +6,13 @@
 #include "base/units.h"
 
 enum {
-    TIMES_THE_MEAN = 3, /* a step with less of a finding has only its share */
+    TIMES_THE_MEAN = 2, /* a step with less of a finding has only its share */
 };
 
 /* The slow steps that have far more than their share of one finding. */
 struct outliers {
-    int64_t count, last_number, ns;
+    ARRAY(int64_t) numbers;
+    int64_t ns;
     bool have_evidence; /* else a finding of that id may be about another kernel or rank there */
 };
 
@@ -21,8 +22,7 @@ static void add_step(struct outliers *outliers, const struct finding *finding,
     own = own ? own : finding_by_id(&step->minor_findings, finding->id);
     if (!own || own->cost_ns / TIMES_THE_MEAN <= finding->step_cost_ns)
         return;
-    outliers->count++;
-    outliers->last_number = step->scope.first_step;
+    array_push(&outliers->numbers, step->scope.first_step);
     sum_add(&outliers->ns, own->cost_ns);
     outliers->have_evidence |= own->evidence.event == finding->evidence.event &&
                                own->evidence.start_ns == finding->evidence.start_ns;
@@ -31,14 +31,19 @@ static void add_step(struct outliers *outliers, const struct finding *finding,
 static void mark(struct profile *steady, struct finding *finding, const struct outliers *outliers) {
     if (!outliers->have_evidence || outliers->ns <= finding->cost_ns / 2)
         return;
-    double percent = percent_of(min_i64(outliers->ns, finding->cost_ns), finding->cost_ns);
-    char *text = outliers->count == 1
-                     ? xasprintf("%s That is a mean: %.0f%% of it is in step %s.", finding->text,
-                                 percent, units_count(outliers->last_number).text)
-                     : xasprintf("%s That is a mean: %.0f%% of it is in %s slow steps.",
-                                 finding->text, percent, units_count(outliers->count).text);
-    finding->text = profile_text(steady, text);
-    free(text);
+    size_t count = outliers->numbers.count;
+    struct buffer text = {0};
+    buffer_printf(&text, "%s Step%s", finding->text, plural_s((int64_t)count));
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(&text, "%s%lld",
+                      i == 0           ? " "
+                      : i + 1 == count ? " and "
+                                       : ", ",
+                      (long long)outliers->numbers.items[i]);
+    buffer_printf(&text, " alone hold%s %.0f%% of the time at stake.", count == 1 ? "s" : "",
+                  percent_of(min_i64(outliers->ns, finding->cost_ns), finding->cost_ns));
+    finding->text = profile_text(steady, text.data);
+    buffer_free(&text);
 }
 
 bool uneven_findings_mark(struct pass *pass, struct loop *loop, struct error *error) {
@@ -60,8 +65,10 @@ bool uneven_findings_mark(struct pass *pass, struct loop *loop, struct error *er
             add_step(&outliers[i], &findings->items[i], own);
         profile_free(own);
     }
-    for (size_t i = 0; ok && i < findings->count; i++)
+    for (size_t i = 0; i < findings->count; i++) {
         mark(steady, &findings->items[i], &outliers[i]);
+        array_free(&outliers[i].numbers);
+    }
     free(outliers);
     return ok;
 }

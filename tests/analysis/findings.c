@@ -468,7 +468,7 @@ static void a_few_samples_or_one_pause_are_not_taken_for_every_step(void **state
     (void)state;
     check_starved(sampled_run(18, 0), "while host code runs, in function mesh.tools.refine");
     check_starved(sampled_run(3, 0), "while host code runs.");
-    check_starved(sampled_run(0, 500 * MS), "That is a mean: 96% of it is in step 21.");
+    check_starved(sampled_run(0, 500 * MS), "Step 21 alone holds 96% of the time at stake.");
 }
 
 static void host_code_before_the_first_kernel_of_a_step_counts(void **state) {

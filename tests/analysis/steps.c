@@ -63,6 +63,18 @@ static void warm_up_is_left_out_and_slow_steps_are_explained(void **state) {
     trace_close(trace);
 }
 
+static void a_slow_step_alone_is_compared_with_a_usual_one(void **state) {
+    (void)state;
+    struct variation how = usual;
+    how.saves_every = 20;
+    struct trace *trace = run_loop(1, how);
+    struct profile *profile =
+        profile_in(trace, (struct scope){.has_steps = true, .first_step = 39, .last_step = 39});
+    assert_contains(profile->loop->slow.items[0].text, "3 more copies to the host");
+    profile_free(profile);
+    trace_close(trace);
+}
+
 static void check_idle_finding(struct variation how, const char *words, bool has) {
     struct trace *trace = run_loop(1, how);
     struct profile *profile = profile_of(trace);
@@ -79,11 +91,11 @@ static void a_finding_says_when_it_is_mostly_of_slow_steps(void **state) {
     (void)state;
     struct variation how = usual;
     how.saves_every = 60;
-    check_idle_finding(how, "% of it is in step 59.", true);
+    check_idle_finding(how, "Step 59 alone holds", true);
     how.saves_every = 30;
-    check_idle_finding(how, "% of it is in 3 slow steps.", true);
+    check_idle_finding(how, "Steps 29, 59 and 89 alone hold", true);
     how.host_ns = 300 * US;
-    check_idle_finding(how, "That is a mean", false);
+    check_idle_finding(how, " alone hold", false);
 }
 
 static void a_change_of_level_is_no_row_of_slow_steps(void **state) {
@@ -258,6 +270,7 @@ static void runs_of_one_build_do_not_differ_by_the_step(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(warm_up_is_left_out_and_slow_steps_are_explained),
+        cmocka_unit_test(a_slow_step_alone_is_compared_with_a_usual_one),
         cmocka_unit_test(a_finding_says_when_it_is_mostly_of_slow_steps),
         cmocka_unit_test(a_change_of_level_is_no_row_of_slow_steps),
         cmocka_unit_test(a_faster_step_is_weighed_against_its_set_up),
