@@ -2,6 +2,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/math/sums.h"
+#include "analysis/profile/windows.h"
 #include "base/file.h"
 #include "base/map.h"
 #include "cli/run.h"
@@ -79,10 +80,12 @@ static bool keeps(void *context, const struct event *event) {
     return is_chosen(slice, event) && (kind != LANE_API || !launches_other_work(slice, event));
 }
 
-/* A gap between windows that the part does not reach is in what note_rest tells of. */
+/* A part gets notes of its own on how it was cut, which cover the gaps that it does not reach. */
 static bool keeps_note(void *context, const struct note *note) {
     const struct slice *slice = context;
     const struct lack *gap = &note->lack;
+    if (note->code == NOTE_PART)
+        return false;
     if (note->code != NOTE_TIME_NOT_RECORDED || gap->start_ns == UNKNOWN || gap->start_ns < 0 ||
         gap->end_ns == UNKNOWN || gap->end_ns > trace_run(slice->trace)->wall_ns)
         return true;
@@ -104,10 +107,26 @@ static void note_rest(struct writer *writer, const struct slice *slice) {
     }
 }
 
-static void note_active_span(struct writer *writer, const struct slice *slice) {
+static void note_active_span(struct writer *writer, const struct slice *slice,
+                             const struct scope *scope) {
     struct extent whole = profile_gpu_extent(slice->trace);
+    int64_t count = scope->within      ? (int64_t)slice->kept.count
+                    : scope->has_steps ? scope->last_step - scope->first_step + 1
+                                       : UNKNOWN;
     writer_note_part(writer, max_i64(slice->kept.items[0].first_ns, whole.first_ns),
-                     min_i64(array_last(&slice->kept)->last_ns, whole.last_ns));
+                     min_i64(array_last(&slice->kept)->last_ns, whole.last_ns), count);
+}
+
+static bool is_recorded(const struct slice *slice, struct error *error) {
+    if (slice->from_ns > trace_run(slice->trace)->wall_ns)
+        return fail(error, "--range starts after the end of the run");
+    struct stretches windows = windows_of(slice->trace);
+    bool has_any = false;
+    array_for_each (window, &windows)
+        has_any |= window->start_ns < slice->to_ns && slice->from_ns <= window->end_ns;
+    array_free(&windows);
+    return has_any ||
+           fail(error, "nothing was recorded in that time; stats -r window_trace lists what was");
 }
 
 static bool copy_slice(struct writer *writer, struct trace *trace, const struct scope *scope,
@@ -123,8 +142,7 @@ static bool copy_slice(struct writer *writer, struct trace *trace, const struct 
     if (!slice.resolved)
         return false;
     slice.host_from_ns = slice.from_ns;
-    bool ok = slice.from_ns <= trace_run(trace)->wall_ns ||
-              fail(error, "--range starts after the end of the run");
+    bool ok = is_recorded(&slice, error);
     if (ok)
         find_stretches(&slice, &times);
     ok =
@@ -133,7 +151,7 @@ static bool copy_slice(struct writer *writer, struct trace *trace, const struct 
     ok = ok && merge_copy(writer, trace, &filter, progress, error);
     if (ok) {
         note_rest(writer, &slice);
-        note_active_span(writer, &slice);
+        note_active_span(writer, &slice, &times);
     }
     resolved_scope_free(slice.resolved);
     map_free(&slice.calls);

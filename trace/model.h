@@ -291,7 +291,9 @@ enum note_code {
     NOTE_SAMPLES_DROPPED = 10,    /* as NOTE_RECORDS_DROPPED, but only thread states or samples */
     NOTE_JOB_SIZE = 11, /* no lack, at NOTE_INFO: its count is of the ranks of the whole job */
     NOTE_FOLDER = 12,   /* no lack, at NOTE_INFO: what was done with the files of a folder */
-    NOTE_PART = 13, /* no lack, at NOTE_INFO: its stretch lay in the active span of a longer run */
+    /* No lack, at NOTE_INFO: its stretch lay in the active span of a longer run. Its count is of
+     * the whole steps or ranges that were cut out, and UNKNOWN if it was cut by time. */
+    NOTE_PART = 13,
     NOTE_CODE_COUNT
 };
 

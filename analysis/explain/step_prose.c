@@ -254,7 +254,7 @@ static char *surroundings_in_window(const struct profile *profile, struct phases
                       phases.before_ns > recorded_ns / 100 ? ", and %s after" : "; %s follow",
                       units_duration(phases.after_ns).text);
     buffer_add_char(&text, '.');
-    if (phases.unrecorded_ns)
+    if (phases.unrecorded_ns && !profile->is_part)
         buffer_printf(&text, " Another %s went unrecorded.",
                       units_duration(phases.unrecorded_ns).text);
     return buffer_take(&text);

@@ -291,12 +291,17 @@ static void begin_at(const struct pattern *pattern, int64_t start, struct steps 
     steps_begin(steps, max_i64(start_ns - pattern->gap_ns, free_ns));
 }
 
-/* The first step may lack the marker, as it lacks an optimizer's usual kernels or a gradient's. */
-static void begin_steps(const struct pattern *pattern, int64_t start, struct steps *steps) {
+/* The first step may lack the marker, as it lacks an optimizer's usual kernels or a gradient's. But
+ * what a window holds before its first whole step is the rest of another. */
+static void begin_steps(const struct pattern *pattern, int64_t start, enum edges edges,
+                        struct steps *steps) {
     bool is_telling = name_set_size(&pattern->repeat->names) >= FEWEST_TELLING_NAMES;
-    int64_t earlier = is_telling && start > 0 ? reach_back(pattern, start - 1, start) : -1;
-    begin_at(pattern, earlier >= 0 ? earlier : start, steps);
-    if (earlier >= 0)
+    bool is_window = edges == EDGES_OF_WINDOW;
+    bool has_room = start > (is_window ? pattern->repeat->length : 0);
+    int64_t earlier = is_telling && has_room ? reach_back(pattern, start - 1, start) : -1;
+    bool is_step = earlier > 0 || (earlier == 0 && !is_window);
+    begin_at(pattern, is_step ? earlier : start, steps);
+    if (is_step)
         steps_add(steps, end_time(pattern, earlier, start));
 }
 
@@ -318,7 +323,7 @@ void cut_by_repeat(struct sequence *sequence, const struct repeat *repeat, enum 
                           (start == 0 || (end == sequence->count && end - start < repeat->length));
         if (!is_cut_off && (!is_edge || share_of_names(&pattern, start, end) >= 0.7)) {
             if (steps->count == 0)
-                begin_steps(&pattern, start, steps);
+                begin_steps(&pattern, start, edges, steps);
             steps_add(steps, is_last ? cut_reach_of(sequence, start, end)
                                      : end_time(&pattern, start, end));
         }

@@ -104,7 +104,7 @@ static void cut_by_family(struct finder *finder, uint32_t row, const struct repe
 static void cut_by_launches(struct finder *finder, const struct found_loop *loop) {
     const struct run_info *run = trace_run(finder->pass->trace);
     enum edges edges = run->state == RUN_COMPLETE ? EDGES_OF_PROGRAM : EDGES_CUT_SHORT;
-    if (finder->pass->request.scope.window.is_set && finder->pass->profile->run.wall_is_guessed)
+    if (sequence_window(finder->pass).is_set)
         edges = EDGES_OF_WINDOW;
     cut_by_repeat(finder->sequence, loop->step, edges, &finder->found->steps);
     if (finder->found->steps.count == 0)
@@ -224,6 +224,24 @@ static void compare_processes(struct finder *finder) {
     free(label);
 }
 
+/* A part that was cut at steps holds the stall before its first launch, which no launch shows. */
+static void fit_to_part(struct steps *steps, const struct lack *part) {
+    struct steps fitted = {0};
+    struct step_cursor cursor = steps_from(steps, 0);
+    steps_begin(&fitted, min_i64(steps_at(steps, 0).start_ns, part->start_ns));
+    for (struct step step; steps_next(&cursor, &step);)
+        steps_add(&fitted, step.number + 1 < steps->count ? step.end_ns
+                                                          : max_i64(step.end_ns, part->end_ns));
+    steps_free(steps);
+    *steps = fitted;
+}
+
+static bool is_all_of_part(const struct pass *pass, const struct steps *steps) {
+    const struct lack *part = &pass->profile->part;
+    return pass->profile->is_part && part->count == steps->count && part->start_ns != UNKNOWN &&
+           !pass->request.scope.step_marker;
+}
+
 /* NULL where there is nothing to search. */
 static void *begin(struct pass *pass) {
     bool has_work = sequence_exists(pass->trace) || pass->request.scope.step_marker;
@@ -250,6 +268,8 @@ static bool finish(struct pass *pass, void *state, struct error *error) {
     else
         find_unaided(&finder);
     if (finder.found->steps.count) {
+        if (is_all_of_part(pass, &finder.found->steps))
+            fit_to_part(&finder.found->steps, &pass->profile->part);
         finder.found->process = finder.sequence->process;
         finder.found->device = finder.sequence->device;
         for (enum unseen why = 0; why < UNSEEN_COUNT; why++)
@@ -288,7 +308,7 @@ static void code(struct codec *codec, struct profile *profile) {
 
 const struct collector steps_collector = {
     .name = "steps",
-    .version = 4,
+    .version = 5,
     .detail = PROFILE_ON_REQUEST,
     .needs = {&lacks_collector},
     .begin = begin,

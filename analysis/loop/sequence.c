@@ -28,6 +28,7 @@ struct source {
 
 struct builder {
     struct pass *pass;
+    struct scope_window edges;
     struct sequence *sequence;
     ARRAY(struct source) sources;
     struct heap order; /* of the sources, by their next launch */
@@ -86,14 +87,28 @@ static bool is_launched(const struct type_facts *facts) {
            (facts->kind != EVENT_MEMCPY || facts->type->copy_kind < COPY_UNIFIED_HOST_TO_DEVICE);
 }
 
+struct scope_window sequence_window(const struct pass *pass) {
+    const struct profile *profile = pass->profile;
+    struct scope_window window = pass->request.scope.window;
+    if (!profile->run.wall_is_guessed)
+        return (struct scope_window){0};
+    if (window.is_set || !profile->is_part || profile->part.count != UNKNOWN)
+        return window;
+    struct stretches all = windows_of(pass->trace);
+    if (all.count)
+        window = (struct scope_window){true, 0, all.items[0].start_ns, array_last(&all)->end_ns};
+    array_free(&all);
+    return window;
+}
+
 /* Work whose call was not recorded follows the work before it. False at the end of the track,
  * or of the window. */
-static bool advance(struct pass *pass, struct source *source) {
+static bool advance(struct builder *builder, struct source *source) {
+    struct pass *pass = builder->pass;
     const struct event *work = scan_next(source->scan);
     while (work && !is_launched(catalog_facts(pass->catalog, work->type)))
         work = scan_next(source->scan);
-    const struct scope_window *window = &pass->request.scope.window;
-    if (!work || (window->is_set && work->end_ns > window->to_ns))
+    if (!work || (builder->edges.is_set && work->end_ns > builder->edges.to_ns))
         return false;
     source->work = *work;
     if (trace_lane_of(pass->trace, work)->kind == LANE_SPANS) {
@@ -150,7 +165,7 @@ static void open_sources(struct builder *builder) {
             continue;
         array_push(&builder->sources,
                    (struct source){.scan = scan_open(trace, &filter, SCAN_BY_TRACK)});
-        if (advance(builder->pass, array_last(&builder->sources)))
+        if (advance(builder, array_last(&builder->sources)))
             heap_push(&builder->order, entry_of(builder, builder->sources.count - 1));
     }
 }
@@ -302,7 +317,7 @@ static bool merge_sources(struct builder *builder, struct error *error) {
         size_t next = builder->order.items[0].item;
         if (follow_windows(builder, &builder->sources.items[next]))
             add_launch(builder, &builder->sources.items[next]);
-        if (advance(builder->pass, &builder->sources.items[next]))
+        if (advance(builder, &builder->sources.items[next]))
             heap_replace_least(&builder->order, entry_of(builder, next));
         else
             heap_remove_least(&builder->order);
@@ -328,6 +343,7 @@ struct sequence *sequence_new(struct pass *pass, struct error *error) {
     struct builder *builder = xcalloc(1, sizeof *builder);
     builder->pass = pass;
     builder->sequence = sequence;
+    builder->edges = sequence_window(pass);
     builder->forms_by_type =
         xcalloc((size_t)trace_counts(pass->trace)->types + 1, sizeof(uint32_t));
     builder->previous.call_ns = REACHES_NOTHING;

@@ -77,6 +77,9 @@ struct sequence {
 bool sequence_exists(const struct trace *trace);
 /* Whether some time between those two launches was not recorded. */
 bool sequence_has_gap(const struct sequence *sequence, int64_t first, int64_t last);
+/* The stretch whose edges may fall in mid-step: the scope's window, or all of a part that was cut
+ * by time. It is not set for a whole program. */
+struct scope_window sequence_window(const struct pass *pass);
 /* Of the process and GPU that have the most launches; of equals, the first. Where the scope has a
  * window, only the launches in that. NULL on failure. */
 struct sequence *sequence_new(struct pass *pass, struct error *error);

@@ -161,8 +161,7 @@ static void cut_inside(struct pass *pass, struct sequence *sequence, const bool 
  * opened the window. */
 void step_ranges_cut(struct pass *pass, struct sequence *sequence, const bool *types,
                      struct steps *steps) {
-    struct scope_window window = pass->request.scope.window;
-    window.is_set &= pass->profile->run.wall_is_guessed; /* else it is the whole program */
+    struct scope_window window = sequence_window(pass);
     cut_inside(pass, sequence, types, &window, steps);
     if (window.is_set && steps->count == 0)
         cut_inside(pass, sequence, types, &(struct scope_window){0}, steps);

@@ -64,6 +64,10 @@ static void describe_job(struct profile *profile, const struct trace *trace) {
         const struct note *note = trace_note(trace, id);
         if (note->code == NOTE_FOLDER)
             array_push(&profile->folder_notes, profile_text(profile, note->text));
+        if (note->code == NOTE_PART) {
+            profile->is_part = true;
+            profile->part = note->lack;
+        }
     }
 }
 

@@ -143,6 +143,8 @@ struct profile {
     struct warning_list folder_notes; /* what was done with the files of a folder */
     struct lack_list lacks;           /* of the whole run, whatever the scope */
     int64_t rank_count, job_size;     /* the ranks that it has, and that its job had or UNKNOWN */
+    bool is_part;                     /* of a longer run */
+    struct lack part;                 /* as NOTE_PART gives it */
     struct scope scope;
     enum profile_detail detail;
 

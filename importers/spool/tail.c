@@ -217,7 +217,7 @@ bool tail_is_long(const struct tail *tail) {
 void tail_note_active_span(const struct tail *tail, struct writer *writer) {
     const struct run_info *run = writer_run(writer);
     writer_note_part(writer, max_i64(tail->first_gpu_ns - run->start_utc_ns, 0),
-                     min_i64(tail->last_gpu_ns - run->start_utc_ns, run->wall_ns));
+                     min_i64(tail->last_gpu_ns - run->start_utc_ns, run->wall_ns), UNKNOWN);
 }
 
 /* The spool's windows inside the stretch. Free the items. */

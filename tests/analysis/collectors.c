@@ -17,14 +17,14 @@ static const struct {
     int version;
     uint64_t hash;
 } released[] = {
-    {"gains", 205, 0x747ac21c207dd064},        {"communication", 15, 0x25d625fe680db7ab},
+    {"gains", 207, 0x747ac21c207dd064},        {"communication", 15, 0x25d625fe680db7ab},
     {"lacks", 1, 0x02c986afce87c196},          {"by_name", 4, 0x12e040e0c98270ec},
     {"totals", 7, 0x994323f9998435e4},         {"launch_shapes", 2, 0xb8d61b7cc8f36dfe},
     {"launch_timings", 1, 0xdd82c8d41707bfd1}, {"projections", 2, 0x90cc1d3239c9fc54},
     {"time", 7, 0xcebafd9a9f4d0328},           {"threads", 6, 0x8193c9afdb2ffb20},
     {"first_use", 14, 0x7ee0eb584f0c8e60},     {"findings", 69, 0xa3dab45b57ed9d44},
-    {"steps", 5, 0x50652acd8285def5},          {"loop", 95, 0x607636a4147b5dc8},
-    {"step_rows", 101, 0x82c575b2db452ce8},    {"sensors", 1, 0x862281bb6c4d13ac},
+    {"steps", 6, 0x50652acd8285def5},          {"loop", 96, 0x607636a4147b5dc8},
+    {"step_rows", 103, 0x82c575b2db452ce8},    {"sensors", 1, 0x862281bb6c4d13ac},
 };
 
 static struct buffer stored_bytes(struct trace *trace, const struct collector *collector) {

@@ -74,7 +74,35 @@ case_a_part_has_the_figures_of_its_steps() {
     same "$(grep -m 1 '"active_ns"' part.json)" "$(grep -m 1 '"active_ns"' whole.json)"
 }
 
+# step_times RUN [OPTION...]: the start and duration of each step.
+step_times() {
+    "$CUVIEW" stats -r step_trace --format csv "$@" | cut -d, -f2,3
+}
+
+# The first of these steps begins with a stall of 1 ms, and window 0 ends in mid-step.
+case_a_part_has_the_steps_that_it_had_in_its_run() {
+    long=$CUVIEW_SOURCE/examples/classify-long.db
+    for part in '--steps 40:60' '--window 1' '--window 0'; do
+        # shellcheck disable=SC2086 # an option and its value
+        set -- $part
+        "$CUVIEW" import -f "$long" -o part.db "$@"
+        same "$(step_times part.db)" "$(step_times "$long" "$@")"
+    done
+    "$CUVIEW" predict part.db --scale gemm=0.5 | grep -q 'a step would take'
+    if "$CUVIEW" summary part.db | grep 'unrecorded'; then return 1; fi
+}
+
+# The range begins in the stall of step 41 and ends in step 62, so 20 steps are whole.
+case_a_part_cut_by_time_leaves_out_the_steps_at_its_edges() {
+    "$CUVIEW" import "$CUVIEW_SOURCE/examples/classify-long.db" -o part.db --range 25.28s:25.34s
+    same "$(step_times part.db | awk -F, 'NR > 1 { all++; short += $2 < 2e6 } END { print all, short }')" '20 0'
+}
+
 case_a_part_that_is_not_there_is_refused() {
+    if "$CUVIEW" import "$CUVIEW_SOURCE/examples/classify-long.db" -o part.db --range 1s:2s 2>error; then
+        return 1
+    fi
+    grep -q 'nothing was recorded in that time' error
     for part in '--steps 300' '--within nothing' '--range 1h:'; do
         # shellcheck disable=SC2086 # an option and its value
         if "$CUVIEW" import "$before" -o part.db $part; then return 1; fi

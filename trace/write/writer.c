@@ -456,10 +456,10 @@ void writer_note(struct writer *writer, enum note_level level, const char *forma
     free(text);
 }
 
-void writer_note_part(struct writer *writer, int64_t start_ns, int64_t end_ns) {
+void writer_note_part(struct writer *writer, int64_t start_ns, int64_t end_ns, int64_t count) {
     if (start_ns >= end_ns || writer->origin_ns == UNKNOWN)
         return;
-    struct lack span = {UNKNOWN, UNKNOWN, writer->origin_ns + start_ns, writer->origin_ns + end_ns};
+    struct lack span = {count, UNKNOWN, writer->origin_ns + start_ns, writer->origin_ns + end_ns};
     writer_add_note(writer,
                     &(struct note){NOTE_INFO,
                                    "Its active span is that of the run that it was cut from.",

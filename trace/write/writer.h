@@ -88,8 +88,9 @@ PRINTF_LIKE(4, 5)
 void writer_lack(struct writer *writer, enum note_code code, struct lack lack, const char *format,
                  ...);
 /* For a part of a longer run: this stretch, counted from the origin, lay within that run's active
- * span. Idle time at its edges is then neither start-up nor shutdown. An empty one is ignored. */
-void writer_note_part(struct writer *writer, int64_t start_ns, int64_t end_ns);
+ * span. Idle time at its edges is then neither start-up nor shutdown. An empty one is ignored.
+ * NOTE_PART says what `count` is. */
+void writer_note_part(struct writer *writer, int64_t start_ns, int64_t end_ns, int64_t count);
 void writer_add_note(struct writer *writer, const struct note *note);
 
 /* Writes everything to the empty file `fd`, which stays the caller's, and returns it opened so
