@@ -167,7 +167,7 @@ static void check(struct recipe recipe, const char *id, const char *words) {
     struct trace *trace = run_of(&recipe);
     struct profile *profile = profile_of(trace);
     assert_non_null(profile->loop);
-    const struct finding *finding = finding_with(profile_findings(profile), id);
+    const struct finding *finding = finding_by_id(profile_findings(profile), id);
     if (!finding != !words)
         test_failed("%s is %s for %s", id, words ? "missing" : "found", recipe.kernels[0]);
     if (finding)
@@ -223,7 +223,7 @@ static void round_trips_are_found(void **state) {
     (void)state;
     struct trace *trace = run_of(&(struct recipe){{"work"}, .upload_bytes = MB, .read_bytes = MB});
     struct profile *profile = profile_of(trace);
-    const struct finding *finding = finding_with(profile_findings(profile), "round-trip-copies");
+    const struct finding *finding = finding_by_id(profile_findings(profile), "round-trip-copies");
     assert_non_null(finding);
     assert_contains(finding->text, "Copies of 1.00 MB go");
     assert_near((double)finding->step_cost_ns, 220 * US, 3 * US);
@@ -260,7 +260,7 @@ static void unused_tensor_cores_are_found_where_a_setting_helps(void **state) {
 
     struct trace *trace = run_of(&(struct recipe){{"work", SGEMM}, .kernel_ns = MS});
     struct profile *profile = profile_of(trace);
-    assert_int_equal(finding_with(&profile->findings, id)->cost_ns,
+    assert_int_equal(finding_by_id(&profile->findings, id)->cost_ns,
                      row_named(profile, SGEMM)->time.total);
     profile_free(profile);
     trace_close(trace);

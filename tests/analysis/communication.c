@@ -85,7 +85,7 @@ static void a_rank_that_turns_late_is_not_said_to_gain_nothing(void **state) {
     assert_string_equal(first->id, "late-rank");
     assert_false(first->gain.is_known);
     struct judged often = judge_job((struct job){.extra_ns = rank_5_is_often_late});
-    assert_false(finding_with(profile_findings(often.profile), "late-rank")->gain.is_known);
+    assert_false(finding_by_id(profile_findings(often.profile), "late-rank")->gain.is_known);
     judged_free(&often);
     assert_contains(judged.profile->loop->trend, ":1999 judges the later ones");
     char *headline = overview_headline(judged.profile);
@@ -99,7 +99,7 @@ static void assert_rank_5_is_blamed(const struct judged *judged) {
     assert_int_equal(lateness->kind, LATE_RANK);
     assert_int_equal(process_rank(judged->trace, lateness->late_process), 5);
     assert_contains(lateness->where, "rebuild");
-    const struct finding *finding = finding_with(profile_findings(judged->profile), "late-rank");
+    const struct finding *finding = finding_by_id(profile_findings(judged->profile), "late-rank");
     assert_near((double)finding->step_cost_ns, LATE_NS, LATE_NS / 20.0);
     assert_int_equal(matching_unmatched(&judged->of->matching), 0);
 }

@@ -5,7 +5,7 @@
 #include "tests/analysis/runs.h"
 
 static const struct finding *shown(const struct profile *profile, const char *id) {
-    const struct finding *finding = finding_with(&profile->findings, id);
+    const struct finding *finding = finding_by_id(&profile->findings, id);
     if (!finding)
         test_failed("there is no finding %s", id);
     return finding;
@@ -40,8 +40,8 @@ static void the_faults_of_the_solver_are_named_and_then_gone(void **state) {
 
     assert_int_equal(after->findings.count, 3); /* start-up, the idle GPU and the grid */
     assert_true(shown(after, "gpu-starved")->cost_ns < 25 * MS);
-    assert_null(finding_with(&after->minor_findings, "loop-allocation"));
-    assert_int_equal(finding_with(&after->minor_findings, "blocking-copies")->count, 1);
+    assert_null(finding_by_id(&after->minor_findings, "loop-allocation"));
+    assert_int_equal(finding_by_id(&after->minor_findings, "blocking-copies")->count, 1);
     comparison_free(&all);
 }
 
@@ -172,7 +172,7 @@ static void an_async_copy_into_pageable_memory_is_a_wait(void **state) {
         struct profile *profile = profile_of(trace);
         assert_int_equal(profile->threads.items[0].waiting_ns, US * 800 * 20 * blocks);
         assert_int_equal(profile->threads.items[0].spinning_ns, US * 700 * 20 * blocks);
-        const struct finding *finding = finding_with(&profile->findings, "blocking-copies");
+        const struct finding *finding = finding_by_id(&profile->findings, "blocking-copies");
         assert_int_equal(finding ? finding->count : 0, 20 * blocks);
         assert_int_equal(finding ? finding->cost_ns : 0, US * 50 * (20 + 19) * blocks);
         struct event kernel;
@@ -248,7 +248,7 @@ static void check_only_launch(const char *call, int64_t cost_ns, const char *wor
              UNKNOWN);
     struct trace *trace = finish_run(&run);
     struct profile *profile = profile_of(trace);
-    const struct finding *finding = finding_with(&profile->findings, "slow-first-calls");
+    const struct finding *finding = finding_by_id(&profile->findings, "slow-first-calls");
     assert_int_equal(finding ? finding->cost_ns : 0, cost_ns);
     assert_contains(finding ? finding->text : "none", words);
     profile_free(profile);
@@ -315,7 +315,7 @@ static void check_blocking(const char *call, struct event_type work, int64_t byt
     }
     struct trace *trace = finish_run(&run);
     struct profile *profile = profile_of(trace);
-    const struct finding *finding = finding_with(&profile->findings, "blocking-copies");
+    const struct finding *finding = finding_by_id(&profile->findings, "blocking-copies");
     assert_int_equal(profile->threads.items[0].waiting_ns, words ? 20 * call_ns : 0);
     assert_int_equal(finding ? finding->count : 0, words ? 20 : 0);
     assert_int_equal(finding ? finding->cost_ns : 0, words ? 20 * (200 * US) : 0);
@@ -459,7 +459,7 @@ static struct trace *sampled_run(int64_t samples, int64_t pause_ns) {
 
 static void check_starved(struct trace *trace, const char *words) {
     struct profile *profile = profile_of(trace);
-    assert_contains(finding_with(profile_findings(profile), "gpu-starved")->text, words);
+    assert_contains(finding_by_id(profile_findings(profile), "gpu-starved")->text, words);
     profile_free(profile);
     trace_close(trace);
 }
@@ -516,8 +516,8 @@ static void one_stalled_copy_is_no_loop_of_blocking_copies(void **state) {
     }
     struct trace *trace = finish_run(&run);
     struct profile *profile = profile_of(trace);
-    assert_null(finding_with(&profile->findings, "blocking-copies"));
-    assert_int_equal(finding_with(&profile->minor_findings, "blocking-copies")->cost_ns,
+    assert_null(finding_by_id(&profile->findings, "blocking-copies"));
+    assert_int_equal(finding_by_id(&profile->minor_findings, "blocking-copies")->cost_ns,
                      19 * (18 * US));
     profile_free(profile);
     trace_close(trace);

@@ -41,7 +41,7 @@ static struct builder operator_run(const char *name) {
 static int64_t cost_found(struct builder run) {
     struct trace *trace = finish_run(&run);
     struct profile *profile = profile_of(trace);
-    const struct finding *finding = finding_with(&profile->findings, "slow-first-calls");
+    const struct finding *finding = finding_by_id(&profile->findings, "slow-first-calls");
     int64_t ns = finding ? finding->cost_ns : 0;
     profile_free(profile);
     trace_close(trace);

@@ -347,7 +347,7 @@ static void threads_that_take_turns_are_one_chain(void **state) {
     prediction_free(&half);
     const struct finding *first = profile_findings(subject.source.profile)->items;
     assert_near(
-        (double)finding_with(profile_findings(subject.source.profile), "launch-bound")->gain.ns,
+        (double)finding_by_id(profile_findings(subject.source.profile), "launch-bound")->gain.ns,
         420e3, 10e3);
     assert_true(first->gain.is_known);
     prediction_free(&prediction);

@@ -118,7 +118,7 @@ static void samples_alone_give_a_hint_and_blame_nobody(void **state) {
         struct profile *profile = profile_of(trace);
         char *words = overview_ranks(profile);
         assert_int_equal(straggler_of(profile), UNKNOWN);
-        assert_contains(finding_with(profile_findings(profile), "gpu-starved")->text,
+        assert_contains(finding_by_id(profile_findings(profile), "gpu-starved")->text,
                         "mostly in MPI");
         assert_int_equal(strstr(words, "rank 1") && strstr(words, "rebuild_mesh"), i == 0);
         free(words);
@@ -132,10 +132,10 @@ static void a_sum_over_ranks_and_a_shared_gpu_are_said(void **state) {
     struct trace *trace = job_of(sampled_even);
     struct profile *profile = profile_of(trace);
     const struct finding_list *findings = profile_findings(profile);
-    assert_contains(finding_with(findings, "pageable-copies")->text,
+    assert_contains(finding_by_id(findings, "pageable-copies")->text,
                     "at 10.5 GB/s, summed over 3 ranks.");
-    assert_near((double)finding_with(findings, "pageable-copies")->step_cost_ns, 300e3, 6e3);
-    assert_contains(finding_with(findings, "blocking-copies")->text, "Ranks share a GPU");
+    assert_near((double)finding_by_id(findings, "pageable-copies")->step_cost_ns, 300e3, 6e3);
+    assert_contains(finding_by_id(findings, "blocking-copies")->text, "Ranks share a GPU");
     profile_free(profile);
     trace_close(trace);
 }
@@ -152,7 +152,7 @@ static void the_idle_time_of_each_gpu_is_told_from_that_of_all(void **state) {
     }
     struct trace *trace = finish_run(&run);
     struct profile *profile = profile_of(trace);
-    const struct finding *finding = finding_with(profile_findings(profile), "gpu-starved");
+    const struct finding *finding = finding_by_id(profile_findings(profile), "gpu-starved");
     assert_near((double)finding->step_cost_ns, 400e3, 8e3);
     assert_contains(finding->text, "On average each GPU is idle");
     assert_contains(finding->text, "All GPUs are idle in host code at once for ");

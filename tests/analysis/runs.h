@@ -140,14 +140,6 @@ static inline const struct row *row_named(const struct profile *profile, const c
     test_failed("no row is called %s", name);
 }
 
-static inline const struct finding *finding_with(const struct finding_list *findings,
-                                                 const char *id) {
-    array_for_each (finding, findings)
-        if (strcmp(finding->id, id) == 0)
-            return finding;
-    return NULL;
-}
-
 static inline void assert_near(double value, double expected, double tolerance) {
     if (!(fabs(value - expected) <= tolerance))
         test_failed("%.10g is not within %g of %.10g", value, tolerance, expected);

@@ -35,12 +35,16 @@ static struct trace *run_loop(uint64_t seed, struct variation how) {
     return program_finish(&program);
 }
 
+static void assert_text_has(const char *text, const char *part, bool has) {
+    if ((strstr(text, part) != NULL) != has)
+        test_failed("\"%s\" is %s:\n%s", part, has ? "missing from" : "in", text);
+}
+
 static void assert_story_has(const struct diff *diff, const char *part, bool has) {
     struct buffer story = {0};
     array_for_each (sentence, &diff->sentences)
         buffer_printf(&story, "%s\n", *sentence);
-    if ((strstr(buffer_text(&story), part) != NULL) != has)
-        test_failed("\"%s\" is %s:\n%s", part, has ? "missing from" : "in", story.data);
+    assert_text_has(buffer_text(&story), part, has);
     buffer_free(&story);
 }
 
@@ -80,8 +84,7 @@ static void check_idle_finding(struct variation how, const char *words, bool has
     struct profile *profile = profile_of(trace);
     const struct finding *finding = finding_by_id(&profile->loop->findings, "gpu-starved");
     assert_non_null(finding);
-    if ((strstr(finding->text, words) != NULL) != has)
-        test_failed("\"%s\" is %s: %s", words, has ? "missing from" : "in", finding->text);
+    assert_text_has(finding->text, words, has);
     profile_free(profile);
     trace_close(trace);
 }
